@@ -1,6 +1,7 @@
 """Finds the boxes that hold a mask or each label, so that a region costs them and not the image."""
 
 import itertools
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,10 +11,10 @@ from .. import _kernels
 from .._checks.arrays import Array
 from .._descriptors.base import Scales
 from .pieces import cut_range
-from .records import Boxes, box_sizes, group_starts, make_boxes
+from .records import Boxes, box_sizes, make_boxes
 from .request import Request
 
-# A label gets one box in each cell that it touches. That bounds the waste for long, thin or
+# A label gets a box or a few in each cell that it touches. That bounds the waste for long, thin or
 # scattered labels, whose bounding box is mostly other pixels.
 _FLAT_CELL, _DEEP_CELL = (1, 64, 128), (16, 32, 64)
 _PIXELS_AT_ONCE = 2**19  # in one scan, so that Ctrl-C is prompt
@@ -32,43 +33,33 @@ def _scans(within: Boxes, cell: tuple[int, ...]) -> Iterator[Boxes]:
         yield make_boxes([0], [[span.start for span in box]], [[span.stop for span in box]])
 
 
-def _join_compact(boxes: Boxes, reach: tuple[int, ...]) -> Boxes:
-    """Replace a subject's boxes by one around them, where they fill much of that."""
-    starts = group_starts(boxes["subject"])
-    bounds = boxes[starts]
-    bounds["start"] = np.minimum.reduceat(boxes["start"], starts)
-    bounds["stop"] = np.maximum.reduceat(boxes["stop"], starts)
-    compact = box_sizes(bounds, reach) <= 2 * np.add.reduceat(box_sizes(boxes, reach), starts)
-    keep = np.repeat(~compact, np.diff(starts, append=len(boxes)))
-    boxes[starts[compact]], keep[starts] = bounds[compact], True
-    return boxes[keep]
-
-
-def find_labels(image: Array, within: Boxes, width: int) -> tuple[NDArray[np.uint64], Boxes]:
+def find_labels(
+    image: Array,
+    within: Boxes,
+    width: int = 1,
+    window: tuple[int, ...] = (1, 1, 1),
+    *,
+    is_mask: bool = False,
+) -> tuple[NDArray[np.uint64], Boxes]:
     """Return the labels in ascending order, and boxes for those that may be `width` across."""
     cell = _FLAT_CELL if image.shape[2] == 1 else _DEEP_CELL
     least = min((width + 1) // 2, cell[2])  # a cell's edge may cut a row of pixels in two
+    finder = _kernels.pipeline.LabelFinder(image, least, is_mask)
 
-    def scan(box: Boxes) -> tuple[Boxes, NDArray[np.bool_]]:
-        return _kernels.pipeline.find_boxes(image, box, cell, least, False)
+    def scan(most_boxes: int) -> None:
+        for box in _scans(within, cell):
+            finder.scan(box, image.shape[2:] if is_mask else cell, most_boxes)
 
-    seen, wide, kept = [], [], []
-    for box in _scans(within, cell):
-        boxes, is_wide = scan(box)
-        seen.append(np.unique(boxes["subject"]))
-        wide.append(np.unique(boxes["subject"][is_wide]))
-        is_sparse = len(boxes) <= 1024 + box_sizes(box)[0] // _PIXELS_FOR_A_BOX
-        kept.append((box, boxes if is_sparse else None))
-    labels, wanted = (np.unique(np.concatenate(each)) for each in (seen, wide))
-    if len(labels) and labels[0] < 0 and image.dtype.kind == "i":
+    scan(1024 + int(box_sizes(within)[0]) // _PIXELS_FOR_A_BOX if least > 1 else sys.maxsize)
+    labels = finder.values()
+    if image.dtype.kind == "i" and labels.min(initial=0) < 0:
         raise ValueError(
-            f"regions must hold positive labels and 0 for the background, got {labels[0]}"
+            f"regions must hold positive labels and 0 for the background, got {labels.min()}"
         )
-    found = (scan(box)[0] if boxes is None else boxes for box, boxes in kept)
-    boxes = np.concatenate([each[np.isin(each["subject"], wanted)] for each in found])
+    if not finder.holds_boxes and finder.restart_with_wide():
+        scan(sys.maxsize)
     ordered = np.sort(labels.view(np.uint64))
-    boxes["subject"] = np.searchsorted(ordered, boxes["subject"].view(np.uint64))
-    return ordered, boxes[np.argsort(boxes["subject"], kind="stable")]
+    return ordered, finder.boxes_of(ordered.view(np.int64), within, window)
 
 
 def locate_subjects(scales: Scales, request: Request, *, whole: bool = True) -> Request:
@@ -83,13 +74,9 @@ def locate_subjects(scales: Scales, request: Request, *, whole: bool = True) -> 
     ):
         return request
     within = make_boxes([0], 0, shape) if request.boxes is None else request.boxes
-    if request.label_image is not None:
-        width = min(descriptor.window[2] for descriptor in scales.descriptors) if whole else 1
-        labels, boxes = find_labels(request.label_image, within, width)
-        request = request._replace(labels=labels.view(np.int64))
-    else:
-        scans = _scans(within, _FLAT_CELL if shape[0] == 1 else _DEEP_CELL)
-        find = _kernels.pipeline.find_boxes
-        boxes = np.concatenate([find(mask, box, shape, 1, True)[0] for box in scans])
-        boxes["subject"] = 0
-    return request._replace(boxes=_join_compact(boxes, scales.widest.window))
+    window = scales.widest.window
+    if request.label_image is None:
+        return request._replace(boxes=find_labels(mask, within, 1, window, is_mask=True)[1])
+    width = min(descriptor.window[2] for descriptor in scales.descriptors) if whole else 1
+    labels, boxes = find_labels(request.label_image, within, width, window)
+    return request._replace(labels=labels.view(np.int64), boxes=boxes)

@@ -42,15 +42,17 @@ def _piece_shape(shape: list[int], size: int, reach: tuple[int, ...]) -> tuple[i
 
 def cut_boxes(boxes: Boxes, size: int, reach: tuple[int, ...]) -> list[Boxes]:
     """Split one subject's boxes into lists of about `size` pixels."""
-    starts, stops = [], []
-    for start, stop in zip(boxes["start"].tolist(), boxes["stop"].tolist(), strict=True):
+    is_large = box_sizes(boxes) > size
+    large, starts, stops = boxes[is_large], [], []
+    for start, stop in zip(large["start"].tolist(), large["stop"].tolist(), strict=True):
         shape = _piece_shape([b - a for a, b in zip(start, stop, strict=True)], size, reach)
         for slices, rows, cols in itertools.product(*map(cut_range, start, stop, shape)):
             starts.append((slices.start, rows.start, cols.start))
             stops.append((slices.stop, rows.stop, cols.stop))
-    if not starts:
-        return []
-    pieces = make_boxes(boxes["subject"][:1].repeat(len(starts)), starts, stops)
-    if len(boxes) == 1:
-        return list(pieces[:, np.newaxis])
-    return batch_boxes(pieces, np.arange(len(pieces)), size, reach)
+    pieces: list[Boxes] = []
+    if starts:
+        pieces += list(make_boxes(large["subject"][:1].repeat(len(starts)), starts, stops)[:, None])
+    if not is_large.all():
+        small = boxes[~is_large]
+        pieces += batch_boxes(small, np.arange(len(small)), size, reach)
+    return pieces

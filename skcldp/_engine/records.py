@@ -16,7 +16,7 @@ _GROUPS = np.dtype([(name, "u8", _STATISTICS[name].itemsize // 8) for name in _S
 
 
 def make_boxes(subjects: Any, starts: Any, stops: Any) -> Boxes:
-    boxes = np.empty(len(subjects), _kernels.pipeline.BOX)
+    boxes = np.zeros(len(subjects), _kernels.pipeline.BOX)
     boxes["subject"], boxes["start"], boxes["stop"] = subjects, starts, stops
     return boxes
 

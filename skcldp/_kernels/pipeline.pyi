@@ -42,13 +42,20 @@ def passes_needed(
 def measured_thresholds(
     kernel: Kernel, dtype: np.dtype[Any], seen: NDArray[np.void]
 ) -> tuple[float, float | None, int, float]: ...
-def find_boxes(
-    image: NDArray[Any],
-    within: NDArray[np.void],
-    cell_shape: Sequence[int],
-    width: int,
-    is_mask: bool,
-) -> tuple[NDArray[np.void], NDArray[np.bool_]]: ...
+
+@final
+class LabelFinder:
+    def __init__(self, image: NDArray[Any], width: int, is_mask: bool) -> None: ...
+    @property
+    def holds_boxes(self) -> bool: ...
+    def scan(
+        self, within: NDArray[np.void], cell_shape: Sequence[int], most_boxes: int
+    ) -> None: ...
+    def restart_with_wide(self) -> bool: ...
+    def values(self) -> NDArray[np.int64]: ...
+    def boxes_of(
+        self, values: NDArray[np.int64], within: NDArray[np.void], margins: Sequence[int]
+    ) -> NDArray[np.void]: ...
 
 @final
 class MapSink(Sink):

@@ -41,7 +41,7 @@ class Shared(NamedTuple):
 def list_labels(share: Share, *arguments: Any) -> Labels:
     """Return the labels in a share's own pixels."""
     labels = arguments[-1]
-    return find_labels(as_labels(labels, labels.shape), share.own_box(), 1)[0]
+    return find_labels(as_labels(labels, labels.shape), share.own_box())[0]
 
 
 def find_shared(n_entries: int, lists: list[Labels]) -> Shared:

@@ -4,7 +4,7 @@ from skcldp._kernels.core.numerics cimport EXACT, Arithmetic, Numerics
 from skcldp._kernels.core.rasters cimport VALID, Border
 from skcldp._kernels.core.records cimport N_AXES, N_THRESHOLDS, Box, Statistics
 from skcldp._kernels.core.tiles cimport Footprint, Run, Subject, Tile
-from skcldp._kernels.core.workspace cimport Workspace
+from skcldp._kernels.core.workspace cimport RUN_PIXELS, Workspace
 
 
 cdef class Prefilter:
@@ -31,6 +31,7 @@ cdef class Kernel:
     cdef Prefilter prefilter  # or None
     cdef Py_ssize_t n_channels  # that are read together
     cdef bint wraps_channels  # it reads a channel and the next, which for the last is the first
+    cdef Py_ssize_t run_pixels  # at most
     cdef int n_fields
     cdef int code_size  # in bytes
     cdef bint real_codes  # the codes are doubles
@@ -43,7 +44,7 @@ cdef class Kernel:
     def __cinit__(self):
         self.footprint.step = self.n_channels = self.n_fields = 1
         self.narrowest = EXACT
-        self.code_size = 2
+        self.code_size, self.run_pixels = 2, RUN_PIXELS
 
     cdef bint can_encode(self, const Numerics* numerics) noexcept nogil:
         """Tell whether BYTES arithmetic is exact for these thresholds."""

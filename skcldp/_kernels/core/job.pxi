@@ -1,8 +1,8 @@
 # A job binds a kernel to arrays, and runs the passes over any boxes of them.
 #
 # Uses Kernel and Sink from bases.pxi; open_raster from reading.pxi; choose_arithmetic, needs_range
-# and set_thresholds from numerics.pxi; and choose_tile_shape, find_corner, find_range, load_tile
-# and next_tile from loading.pxi.
+# and set_thresholds from numerics.pxi; and choose_tile_shape, find_corner, find_range, foresee,
+# load_tile and next_tile from loading.pxi.
 
 cimport cython
 from cpython.buffer cimport PyBUF_STRIDED_RO
@@ -15,10 +15,11 @@ from skcldp._kernels.core.numerics cimport (
 )
 from skcldp._kernels.core.rasters cimport VALID, Raster
 from skcldp._kernels.core.records cimport (
-    COLS, DIFFERENCE, LEVEL, N_AXES, N_THRESHOLDS, ROWS, SLICES, Box, Given, Statistics
+    ALL_SIDES, COLS, DIFFERENCE, LEVEL, N_AXES, N_THRESHOLDS, ROWS, SLICES, Box, Given, Statistics,
+    shared_sides,
 )
 from skcldp._kernels.core.tiles cimport Mask, Run, Subject, Tile, next_run, refuse
-from skcldp._kernels.core.workspace cimport OUTPUT_SLOTS, Workspace, release, reserve
+from skcldp._kernels.core.workspace cimport OUTPUT_SLOTS, Workspace, release, scratch
 
 cpdef enum Pass:
     SURVEY = 1  # the range of the values, and the corner of a region
@@ -156,7 +157,7 @@ cdef class Job:
         cdef bint new_tile = True
         while next_run(run, &self.kernel.footprint):
             size = run.padded * self.kernel.code_size
-            codes = <char*>reserve(run.work, CODES, self.kernel.n_fields * size)
+            codes = <char*>scratch(run.work, CODES, self.kernel.n_fields * size)
             for field in range(self.kernel.n_fields):
                 run.codes[field] = codes + field * size
             self.kernel.encode(run)
@@ -173,6 +174,7 @@ cdef class Job:
         memset(&own, 0, sizeof(Box))
         choose_tile_shape(self.kernel, box, shape)
         while next_tile(box, shape, &own):
+            run.revisits &= shared_sides(&own, box) == ALL_SIDES
             if kind == SURVEY and self.kernel.narrowest == LEVELS:
                 self.kernel.survey(run.work, run.subject, own, seen)
             elif kind == SURVEY:
@@ -189,14 +191,16 @@ cdef class Job:
         return 0
 
     cdef int run_subject(
-        self, Workspace* work, int passes, const Box* boxes, Py_ssize_t n_boxes, Sink sink,
-        Statistics* seen,
+        self, Workspace* work, int passes, const Box* boxes, Py_ssize_t n_boxes,
+        Py_ssize_t n_later, Sink sink, Statistics* seen,
     ) except -1 nogil:
+        """Run `passes` over one subject's `boxes`. Those of other subjects, `n_later`, follow."""
         cdef Subject subject = self.first_subject
         cdef Tile tile
         cdef Run run
         cdef Py_ssize_t k
         cdef int kind = SURVEY
+        cdef bint is_first_pass = True
         subject.index, subject.seen = boxes.subject, seen
         select_subject(&subject.pixels, subject.index)
         for k in range(subject.n_masks):
@@ -205,8 +209,9 @@ cdef class Job:
             subject.masks[subject.n_masks - 1].test.bits = self.labels[subject.index]
         memset(&tile, 0, sizeof(Tile))
         memset(&run, 0, sizeof(Run))
-        run.work, run.subject, run.tile = work, &subject, &tile
+        run.work, run.subject, run.tile, run.most = work, &subject, &tile, self.kernel.run_pixels
 
+        run.revisits = n_boxes == 1 and (passes & EMIT) != 0 and sink.border == VALID
         while kind <= passes:
             if kind != SURVEY:
                 self.settle(&subject, seen, self.kernel.narrowest)
@@ -217,7 +222,11 @@ cdef class Job:
                     self.settle(&subject, seen, EXACT)
                     memset(&tile, 0, sizeof(Tile))  # so that it is loaded again, as doubles
             for k in range(n_boxes if kind & passes & self.passes else 0):
+                if self.has_labels and is_first_pass and k + 1 < n_boxes + n_later:
+                    foresee(&subject.pixels, boxes + k + 1)
+                    foresee(&subject.masks[subject.n_masks - 1].raster, boxes + k + 1)
                 self.visit(kind, boxes + k, &run, &tile, sink, seen)
+            is_first_pass &= not kind & passes & self.passes
             kind *= 2
         return 0
 
@@ -228,6 +237,7 @@ cdef class Job:
         cdef Py_ssize_t first = 0, stop, axis
         cdef Statistics own
         cdef Box whole
+        whole.closed = 0
         for axis in range(N_AXES):
             whole.start[axis], whole.stop[axis] = 0, self.first_subject.pixels.shape[axis]
         while first < n_boxes:
@@ -236,7 +246,8 @@ cdef class Job:
                 stop += 1
             memset(&own, 0, sizeof(Statistics))
             self.run_subject(
-                work, passes, boxes + first if boxes else &whole, stop - first, sink,
+                work, passes, boxes + first if boxes else &whole, stop - first,
+                n_boxes - stop if boxes else 0, sink,
                 kept + kept_for_each * whole.subject if kept else &own,
             )
             first = stop

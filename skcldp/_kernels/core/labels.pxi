@@ -1,57 +1,85 @@
-# Finds the box around each label in each cell of a label image.
+# Finds the boxes that hold each label of a label image.
 #
 # Uses open_raster and read_box from reading.pxi; lay_out and next_tile from loading.pxi; and BOX
 # from records.pxi.
 
+cimport cython
 from cpython.buffer cimport PyBUF_STRIDED_RO
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.stdlib cimport free, malloc
-from libc.string cimport memchr, memcpy, memset
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memchr, memset
 
 from skcldp._kernels.core.rasters cimport SIGN_BIT, VALID, Conversion, Raster
-from skcldp._kernels.core.records cimport COLS, N_AXES, ROWS, SLICES, Box, extent
+from skcldp._kernels.core.records cimport (
+    ALL_SIDES, COLS, N_AXES, ROWS, SLICES, Box, extent, shared_sides
+)
 from skcldp._kernels.core.tiles cimport Tile
-from skcldp._kernels.core.workspace cimport KERNEL_SLOTS, STRIP, Workspace, release, reserve
-
-cdef enum:
-    CELL_KEYS = KERNEL_SLOTS
-    LABEL_TABLE
-
-cdef enum:
-    TABLE_BITS = 16  # a cell has at most half as many pixels as the table has places
+from skcldp._kernels.core.workspace cimport KERNEL_SLOTS, STRIP, Workspace, release, scratch
 
 ctypedef fused label_t:
     uint8_t  # the flags of a mask
     uint64_t  # the keys of labels
 
 
-cdef struct Found:
-    Box* boxes
-    uint8_t* wide  # for each box: it has a row of at least `width` pixels
-    Py_ssize_t n, first_in_cell, width
-    int32_t* table  # a hash table of 1 + each label's box; those of earlier cells count as empty
+cdef struct Label:
+    int64_t value  # 0 in an empty place of the table
+    int64_t last_box  # or -1. The `subject` of a box that is held is the label's box before it.
+    bint wide
 
 
-cdef inline void add_row(Found* found, int64_t label, const int64_t* at, Py_ssize_t n) \
-        noexcept nogil:
-    """Widen the label's box in this cell to hold `n` pixels from `at` on."""
+cdef struct Labels:
+    # A hash table, which is at most half full.
+    Label* places
+    Py_ssize_t n
+    int bits
+
+
+cdef inline Label* place_of(const Labels* labels, int64_t value) noexcept nogil:
     # Multiplying by 2**64 over the golden ratio spreads consecutive labels evenly.
-    cdef uint64_t place = <uint64_t>label * 0x9E3779B97F4A7C15ULL >> (64 - TABLE_BITS)
-    cdef Py_ssize_t k = found.table[place] - 1, axis
-    cdef Box* box
-    while k >= found.first_in_cell and found.boxes[k].subject != label:
-        place = (place + 1) & ((1 << TABLE_BITS) - 1)
-        k = found.table[place] - 1
-    if k < found.first_in_cell:
-        k, found.n = found.n, found.n + 1
-        found.table[place], found.boxes[k].subject, found.wide[k] = k + 1, label, False
-        memcpy(found.boxes[k].start, at, N_AXES * sizeof(int64_t))
-        memset(found.boxes[k].stop, 0, N_AXES * sizeof(int64_t))
-    box = found.boxes + k
-    found.wide[k] |= n >= found.width
+    cdef uint64_t place = <uint64_t>value * 0x9E3779B97F4A7C15ULL >> (64 - labels.bits)
+    while labels.places[place].value != value and labels.places[place].value != 0:
+        place = (place + 1) & ((1ULL << labels.bits) - 1)
+    return labels.places + place
+
+
+cdef int resize_labels(Labels* labels, int bits) except -1 nogil:
+    cdef Labels larger = Labels(<Label*>calloc(1ULL << bits, sizeof(Label)), labels.n, bits)
+    cdef Py_ssize_t k
+    if larger.places == NULL:
+        with gil:
+            raise MemoryError
+    for k in range(1LL << labels.bits if labels.n else 0):
+        if labels.places[k].value:
+            place_of(&larger, labels.places[k].value)[0] = labels.places[k]
+    free(labels.places)
+    labels[0] = larger
+    return 0
+
+
+cdef inline Label* find_or_add(Labels* labels, int64_t value) except NULL nogil:
+    cdef Label* label = place_of(labels, value)
+    if label.value == 0:
+        if 2 * labels.n >= 1LL << labels.bits:
+            resize_labels(labels, labels.bits + 1)
+            label = place_of(labels, value)
+        label[0] = Label(value, -1, False)
+        labels.n += 1
+    return label
+
+
+cdef inline void enclose(Box* box, const Box* other) noexcept nogil:
+    cdef int axis
     for axis in range(N_AXES):
-        box.start[axis] = min(box.start[axis], at[axis])
-        box.stop[axis] = max(box.stop[axis], at[axis] + (n if axis == COLS else 1))
+        box.start[axis] = min(box.start[axis], other.start[axis])
+        box.stop[axis] = max(box.stop[axis], other.stop[axis])
+
+
+cdef inline double box_cost(const Box* box, const Py_ssize_t* margins) noexcept nogil:
+    cdef double cost = 1
+    cdef int axis
+    for axis in range(N_AXES):
+        cost *= extent(box, axis) + 2 * margins[axis]
+    return cost
 
 
 cdef inline Py_ssize_t count_equal(const label_t* keys, Py_ssize_t n) noexcept nogil:
@@ -93,67 +121,160 @@ cdef bint is_blank(const Raster* image, const Box* cell) noexcept nogil:
     return not bits
 
 
-cdef int scan_cell(
-    Workspace* work, const Raster* image, Box cell, label_t background, Found* found
-) except -1 nogil:
-    cdef Tile tile
-    lay_out(&tile, cell, 1)
-    cdef label_t* keys = <label_t*>reserve(work, CELL_KEYS, tile.plane_stride * sizeof(label_t))
-    cdef Py_ssize_t cols = extent(&cell, COLS), rows = extent(&cell, ROWS), row, col, n
-    cdef int64_t at[N_AXES]
-    read_box(work, image, &cell, VALID, background, Conversion(0, 1, 0, False), keys, tile.strides)
-    found.first_in_cell = found.n
-    for row in range(extent(&cell, SLICES) * rows):
-        at[SLICES], at[ROWS] = cell.start[SLICES] + row // rows, cell.start[ROWS] + row % rows
-        col = 0
-        while col < cols:
-            n = 1 if label_t is uint8_t and keys[col] else count_equal(keys + col, cols - col)
-            if keys[col] != background:
-                if label_t is uint8_t:  # a mask has one label, so only its last pixel matters
-                    n = trimmed_length(keys + col, cols - col)
-                at[COLS] = cell.start[COLS] + col
-                add_row(found, keys[col] ^ background, at, n)
-            col += n
-        keys += cols
-    return 0
+@cython.final
+cdef class LabelFinder:
+    """Gathers the labels of `image`, and their boxes. In a mask, every nonzero pixel has label 1.
 
-
-def find_boxes(image, const Box[::1] within, cell_shape, Py_ssize_t width, bint is_mask):
-    """Return the boxes in one box of `image`, with labels as subjects, and which are wide.
-
-    In a mask, every nonzero pixel has the label 1.
+    A label is wide if it has `width` pixels in a row within one cell.
     """
-    cdef Py_ssize_t shape[N_AXES]
-    cdef Py_ssize_t most = extent(&within[0], SLICES) * extent(&within[0], ROWS)
+
+    cdef object image  # keeps it alive
     cdef Raster raster
     cdef Workspace work
-    cdef Found found
-    cdef Box cell
-    cdef uint64_t zero_key
-    memset(&work, 0, sizeof(Workspace))
-    memset(&cell, 0, sizeof(Box))
-    open_raster(image, PyBUF_STRIDED_RO, &raster)
-    zero_key = SIGN_BIT if raster.kind == c"i" else 0
-    shape, most = cell_shape, 1 if is_mask else most * extent(&within[0], COLS)
-    # Room for a box at every pixel. It is not cleared, so only what is used takes memory.
-    found.boxes = <Box*>malloc(most * (sizeof(Box) + 1))
-    if found.boxes == NULL:
-        raise MemoryError
-    found.wide, found.n, found.width = <uint8_t*>(found.boxes + most), 0, width
-    try:
+    cdef Labels labels
+    cdef Box* boxes
+    cdef Py_ssize_t n_boxes, room, first_in_cell, width
+    cdef bint is_mask
+    cdef readonly bint holds_boxes
+    cdef bint only_wide
+
+    def __init__(self, image, Py_ssize_t width, bint is_mask):
+        self.image, self.width, self.is_mask, self.holds_boxes = image, width, is_mask, True
+        open_raster(image, PyBUF_STRIDED_RO, &self.raster)
+        resize_labels(&self.labels, 6)
+
+    def __dealloc__(self):
+        free(self.labels.places)
+        free(self.boxes)
+        release(&self.work)
+
+    cdef inline int add_row(self, int64_t value, const Box* row, int outer) except -1 nogil:
+        """Add a row of equal pixels to its label's box in this cell.
+
+        A gap along the `outer` axis starts another box, which cannot overlap the last.
+        """
+        cdef Label* label = find_or_add(&self.labels, value)
+        cdef Box* boxes = self.boxes
+        label.wide |= extent(row, COLS) >= self.width
+        if not self.holds_boxes or (self.only_wide and not label.wide):
+            return 0
+        if label.last_box >= self.first_in_cell:
+            if row.start[outer] <= boxes[label.last_box].stop[outer]:
+                enclose(boxes + label.last_box, row)
+                return 0
+        if self.n_boxes == self.room:
+            boxes = <Box*>realloc(boxes, (2 * self.room + 64) * sizeof(Box))
+            if boxes == NULL:
+                with gil:
+                    raise MemoryError
+            self.boxes, self.room = boxes, 2 * self.room + 64
+        boxes[self.n_boxes] = row[0]
+        boxes[self.n_boxes].subject, label.last_box = label.last_box, self.n_boxes
+        self.n_boxes += 1
+        return 0
+
+    def scan(self, const Box[::1] within, cell_shape, Py_ssize_t most_boxes):
+        """Go over one box. Past `most_boxes` in all, go on gathering only the labels."""
+        cdef Py_ssize_t shape[N_AXES]
+        cdef uint64_t zero_key = SIGN_BIT if self.raster.kind == c"i" else 0
+        cdef Py_ssize_t k
+        cdef Box cell
+        memset(&cell, 0, sizeof(Box))
+        shape = cell_shape
         with nogil:
-            found.table = <int32_t*>reserve(&work, LABEL_TABLE, sizeof(int32_t) << TABLE_BITS)
             while next_tile(&within[0], shape, &cell):
-                if is_blank(&raster, &cell):
+                if is_blank(&self.raster, &cell):
                     continue
-                if is_mask:
-                    scan_cell[uint8_t](&work, &raster, cell, 0, &found)
+                self.first_in_cell = self.n_boxes
+                if self.is_mask:
+                    scan_cell[uint8_t](self, &cell, 0)
                 else:
-                    scan_cell[uint64_t](&work, &raster, cell, zero_key, &found)
-        return (
-            numpy.frombuffer(bytearray((<char*>found.boxes)[:found.n * sizeof(Box)]), BOX),
-            numpy.frombuffer((<char*>found.wide)[:found.n], bool),
-        )
-    finally:
-        free(found.boxes)
-        release(&work)
+                    scan_cell[uint64_t](self, &cell, zero_key)
+                for k in range(self.first_in_cell, self.n_boxes):  # it may go on in the next cell
+                    self.boxes[k].closed = ALL_SIDES ^ shared_sides(self.boxes + k, &cell)
+                self.holds_boxes &= self.n_boxes <= most_boxes
+
+    def restart_with_wide(self):
+        """Forget the boxes, and hold only those of wide labels from now on. Tell if any is."""
+        cdef bint any_wide = False
+        cdef Py_ssize_t k
+        for k in range(1LL << self.labels.bits):
+            self.labels.places[k].last_box = -1
+            any_wide |= self.labels.places[k].wide
+        self.n_boxes, self.holds_boxes, self.only_wide = 0, True, True
+        return any_wide
+
+    def values(self):
+        """Return the labels, in no order."""
+        found = numpy.empty(self.labels.n, numpy.int64)
+        cdef int64_t[::1] values = found
+        cdef Py_ssize_t n = 0, k
+        for k in range(1LL << self.labels.bits):
+            if self.labels.places[k].value:
+                values[n] = self.labels.places[k].value
+                n += 1
+        return found
+
+    def boxes_of(self, const int64_t[::1] values, const Box[::1] within, margins):
+        """Return the boxes of the wide labels among `values`, whose positions are their subjects.
+
+        A label gets one box around all of its own where, with these `margins`, that costs no more.
+        """
+        found = numpy.empty(self.n_boxes, BOX)
+        cdef Box[::1] boxes = found
+        cdef Py_ssize_t reach[N_AXES]
+        cdef Py_ssize_t n = self.n_boxes, subject, last, k
+        cdef const Label* label
+        cdef Box bounds
+        cdef double cost
+        reach = margins
+        with nogil:
+            for subject in reversed(range(values.shape[0])):  # as each label's boxes are linked
+                label = place_of(&self.labels, values[subject])
+                if not label.wide or label.last_box < 0:
+                    continue
+                k, last, cost = label.last_box, n, 0
+                bounds = self.boxes[k]
+                while k >= 0:
+                    n -= 1
+                    boxes[n] = self.boxes[k]
+                    k, boxes[n].subject = boxes[n].subject, subject
+                    enclose(&bounds, &boxes[n])
+                    cost += box_cost(&boxes[n], reach)
+                # One box is loaded once for all the passes, which saves about a quarter.
+                if 3 * box_cost(&bounds, reach) <= 4 * cost:
+                    bounds.subject = subject
+                    bounds.closed = ALL_SIDES ^ shared_sides(&bounds, &within[0])
+                    n = last - 1
+                    boxes[n] = bounds
+        return found[n:]
+
+
+cdef int scan_cell(LabelFinder finder, const Box* cell, label_t background) except -1 nogil:
+    cdef Tile tile
+    lay_out(&tile, cell[0], 1)
+    cdef label_t* keys = <label_t*>scratch(
+        &finder.work, KERNEL_SLOTS, tile.plane_stride * sizeof(label_t)
+    )
+    cdef Py_ssize_t cols = extent(cell, COLS), k, top, col, n
+    cdef int outer = SLICES if extent(cell, SLICES) > 1 else ROWS
+    cdef Box row
+    read_box(
+        &finder.work, &finder.raster, cell, VALID, background, Conversion(0, 1, 0, False), keys,
+        tile.strides,
+    )
+    for k in range(cell.start[SLICES], cell.stop[SLICES]):
+        row.start[SLICES], row.stop[SLICES] = k, k + 1
+        for top in range(cell.start[ROWS], cell.stop[ROWS]):
+            row.start[ROWS], row.stop[ROWS], col = top, top + 1, 0
+            while col < cols:
+                n = 1 if label_t is uint8_t and keys[col] else count_equal(keys + col, cols - col)
+                if keys[col] != background:
+                    if label_t is uint8_t:  # a mask has one label, so only its last pixel matters
+                        n = trimmed_length(keys + col, cols - col)
+                    row.start[COLS] = cell.start[COLS] + col
+                    row.stop[COLS] = row.start[COLS] + n
+                    finder.add_row(keys[col] ^ background, &row, outer)
+                col += n
+            keys += cols
+    return 0

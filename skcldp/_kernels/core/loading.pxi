@@ -9,12 +9,15 @@ from libc.string cimport memchr, memcmp, memcpy, memset
 from skcldp._kernels.core.numerics cimport BYTES, LEVELS, real_t, value_size
 from skcldp._kernels.core.rasters cimport CONSTANT, INFINITE_KEY, VALID, Border, Raster
 from skcldp._kernels.core.records cimport (
-    COLS, N_AXES, ROWS, SLICES, Box, Extremes, extent, grown, is_empty
+    COLS, N_AXES, ROWS, SLICES, Box, Extremes, extent, grown, is_empty, shared_sides, side
 )
 from skcldp._kernels.core.tiles cimport Footprint, Subject, Tile
-from skcldp._kernels.core.workspace cimport LOADING_SLOTS, STRIP, Workspace, reserve, round_up
+from skcldp._kernels.core.workspace cimport (
+    LOADING_SLOTS, STRIP, Workspace, prefetch, reserve, round_up, scratch
+)
 
 cdef enum:
+    CACHE_LINE = 64
     TILE_COLS = 512  # keeps the rows under a footprint in the first-level cache
     TILE_PIXELS = 65536  # keeps a tile in the second-level cache
     VOLUME_TILE_SIDE = 128  # so that a tile is not much thinner than its margins
@@ -68,6 +71,7 @@ cdef bint next_tile(const Box* box, const Py_ssize_t* shape, Box* own) noexcept 
         own.start[axis] = own.stop[axis]
     for axis in range(N_AXES):
         own.stop[axis] = min(own.start[axis] + shape[axis], box.stop[axis])
+    own.closed = box.closed & shared_sides(own, box)
     return True
 
 
@@ -77,6 +81,25 @@ cdef void lay_out(Tile* tile, Box loaded, Py_ssize_t row_multiple) noexcept nogi
     tile.strides[ROWS] = round_up(extent(&loaded, COLS), row_multiple)
     tile.strides[SLICES] = extent(&loaded, ROWS) * tile.strides[ROWS]
     tile.plane_stride = extent(&loaded, SLICES) * tile.strides[SLICES]
+
+
+cdef int reserve_values(
+    Workspace* work, int slot, Py_ssize_t lead, Py_ssize_t n_planes, Py_ssize_t itemsize, Tile* tile
+) except -1 nogil:
+    """Give the tile room for its values, `lead` of them after the start of a cache line."""
+    cdef Py_ssize_t stride = tile.strides[ROWS] * itemsize, width = extent(&tile.loaded, COLS)
+    cdef Py_ssize_t n = n_planes * tile.plane_stride * itemsize, row
+    cdef size_t overrun = 2 * STRIP * itemsize, size = lead * itemsize + n + overrun
+    cdef bint is_new = size > work.sizes[slot]
+    cdef char* values = <char*>scratch(work, slot, size) + lead * itemsize
+    # Strips pass over the ends of the rows and the last pixel, where junk would be slow or illegal.
+    if is_new:
+        memset(values - lead * itemsize, 0, lead * itemsize)
+        memset(values + n, 0, overrun)
+        for row in range(n // stride if stride > width * itemsize else 0):
+            memset(values + (row + 1) * stride - CACHE_LINE, 0, CACHE_LINE)
+    tile.values = values
+    return 0
 
 
 cdef int read_inside(
@@ -105,6 +128,20 @@ cdef int read_inside(
     return 0
 
 
+cdef inline void foresee(const Raster* raster, const Box* box) noexcept nogil:
+    """Start to fetch a small box, whose rows are too short for the processor to foresee.
+
+    It is inline because gcc drops a call to a function that only prefetches.
+    """
+    cdef Py_ssize_t n = extent(box, COLS) * raster.strides[COLS], row, line
+    cdef const char* first = raster.data + box.start[SLICES] * raster.strides[SLICES]
+    first += box.start[COLS] * raster.strides[COLS]
+    if 0 < n <= 8 * CACHE_LINE and extent(box, ROWS) <= 64:
+        for row in range(box.start[ROWS], box.stop[ROWS]):
+            for line in range((n - 1) // CACHE_LINE + 2):
+                prefetch(first + row * raster.strides[ROWS] + min(line * CACHE_LINE, n - 1))
+
+
 cdef int find_range(
     Workspace* work, const Subject* subject, Box box, Extremes* seen
 ) except -1 nogil:
@@ -114,7 +151,7 @@ cdef int find_range(
     read_inside(work, subject, VALID, INSIDE, &tile)
     cdef Py_ssize_t n = tile.plane_stride, i
     cdef const uint8_t* inside = tile.inside
-    cdef uint64_t* keys = <uint64_t*>reserve(work, KEYS, n * sizeof(uint64_t))
+    cdef uint64_t* keys = <uint64_t*>scratch(work, KEYS, n * sizeof(uint64_t))
     cdef uint64_t inverted_least = seen.inverted_least_key, greatest = seen.greatest_key, keep
     read_box[uint64_t](
         work, &subject.pixels, &box, VALID, 0, subject.numerics.conversion, keys, tile.strides
@@ -189,10 +226,8 @@ cdef int read_prefiltered(
     cdef const Py_ssize_t* reach = kernel.prefilter.reach
     cdef Py_ssize_t itemsize = value_size(&subject.numerics), k, row
     cdef Tile raw
-    lay_out(&raw, grown(tile.loaded, reach, reach, 1), 64 // itemsize)
-    raw.values = reserve(
-        work, RAW_VALUES, (subject.n_channels * raw.plane_stride + 2 * STRIP) * itemsize
-    )
+    lay_out(&raw, grown(tile.loaded, reach, reach, 1), CACHE_LINE // itemsize)
+    reserve_values(work, RAW_VALUES, 0, subject.n_channels, itemsize, &raw)
     read_tile(work, subject, kernel.prefilter.border, RAW_INSIDE, &raw)
     tile.inside = NULL
     if raw.inside != NULL:
@@ -211,12 +246,12 @@ cdef int read_prefiltered(
 cdef int mark_counted(Workspace* work, const Footprint* footprint, Tile* tile) except -1 nogil:
     cdef Py_ssize_t n = tile.plane_stride, stride = tile.strides[ROWS]
     cdef Py_ssize_t width = extent(&tile.core, COLS), window, covered, shift, axis, i
-    cdef uint8_t* flags = <uint8_t*>reserve(work, COUNTED, n)
+    cdef uint8_t* flags = <uint8_t*>reserve(work, COUNTED, n + CACHE_LINE)
     cdef uint8_t* spare
     if tile.inside == NULL:
         memset(flags, 1, n)
     else:
-        spare = <uint8_t*>reserve(work, ERODING, n)
+        spare = <uint8_t*>reserve(work, ERODING, n + CACHE_LINE)
         memcpy(flags, tile.inside, n)
         # Erode towards the footprint's corner, doubling the length covered at each pass.
         for axis in range(N_AXES):
@@ -226,10 +261,10 @@ cdef int mark_counted(Workspace* work, const Footprint* footprint, Tile* tile) e
                 covered += shift
                 shift *= tile.strides[axis]
                 n -= shift
-                for i in range(n):
+                for i in range(round_up(n, CACHE_LINE)):  # so that it has no scalar tail
                     spare[i] = flags[i] & flags[i + shift]
                 flags, spare = spare, flags
-    for i in range(tile.plane_stride // stride):
+    for i in range((n + stride - 1) // stride):
         memset(flags + i * stride + width, 0, stride - width)  # the margins within a run
     tile.counted = flags
     return 0
@@ -243,22 +278,27 @@ cdef int load_tile(
         return kernel.load(work, subject, own, tile)
     cdef const Footprint* footprint = &kernel.footprint
     cdef Box loaded = grown(own, footprint.before, footprint.after, 1)
-    cdef Py_ssize_t itemsize = value_size(&subject.numerics), axis
+    cdef Py_ssize_t itemsize = value_size(&subject.numerics), axis, least, most
     cdef Py_ssize_t planes = subject.n_channels
     cdef Py_ssize_t lead = -footprint.before[COLS] & 15  # puts the core's rows on cache lines
     for axis in range(N_AXES if border == VALID else 0):
-        loaded.start[axis] = max(loaded.start[axis], 0)
-        loaded.stop[axis] = min(loaded.stop[axis], subject.pixels.shape[axis])
+        least = own.start[axis] if own.closed & side(axis, False) else 0
+        most = own.stop[axis] if own.closed & side(axis, True) else subject.pixels.shape[axis]
+        loaded.start[axis] = max(loaded.start[axis], least)
+        loaded.stop[axis] = min(loaded.stop[axis], most)
     if memcmp(&loaded, &tile.loaded, sizeof(Box)) == 0:
         return 0
 
-    lay_out(tile, loaded, 64 // itemsize)
+    lay_out(tile, loaded, CACHE_LINE // itemsize)
     tile.core = grown(loaded, footprint.before, footprint.after, -1)
+    tile.wholes, tile.narrow, tile.kept = NULL, NULL, NULL
+    tile.in_range = border != CONSTANT or subject.pixels.itemsize <= 2 or (
+        subject.numerics.conversion.offset == 0
+    )
     if kernel.prefilter is not None:
         planes = kernel.prefilter.n_planes
-    tile.values = lead * itemsize + <char*>reserve(
-        work, FLOAT_VALUES if itemsize == 4 else DOUBLE_VALUES,
-        (lead + planes * tile.plane_stride + 2 * STRIP) * itemsize,  # strips overrun the last pixel
+    reserve_values(
+        work, FLOAT_VALUES if itemsize == 4 else DOUBLE_VALUES, lead, planes, itemsize, tile
     )
     if kernel.prefilter is None:
         read_tile(work, subject, border, INSIDE, tile)

@@ -1,6 +1,7 @@
 # The arithmetic in which one subject's values are compared, and its thresholds in that arithmetic.
 
-from libc.stdint cimport uint16_t
+from libc.stdint cimport uint16_t, uint64_t
+from libc.string cimport memcpy
 
 from skcldp._kernels.core.rasters cimport Conversion
 
@@ -8,12 +9,18 @@ cdef extern from *:
     """
     #define WEIGHT_UNIT 17179869184.0
     #define WHOLE_WEIGHT (1e10 / WEIGHT_UNIT)
+    #define TWO_TO_52 4503599627370496.0
     """
+    const double TWO_TO_52
     # An interpolation weight is a whole number of 1e-10. It is kept as that number over 2**34, the
     # next power of two, which is exact and less than 1. So the weights of a pixel sum to
     # WHOLE_WEIGHT, and every difference is in that unit.
     const double WEIGHT_UNIT
     const double WHOLE_WEIGHT
+
+cdef enum:
+    BYTE_MIDDLE = 128  # is taken off bytes, which halves the size of their weighted sums
+    FRACTION_BITS = 48  # to which floats are rounded, so that they sum exactly as integers
 
 cdef enum Arithmetic:
     BYTES  # 8-bit integers: exact in float32, of which a vector holds twice as many
@@ -36,6 +43,17 @@ cdef struct Numerics:
 ctypedef fused real_t:
     float
     double
+
+
+cdef inline uint64_t nearest_whole(double value) noexcept nogil:
+    """Round a value from 0 to 2**52, by adding what makes it the low bits of a double.
+
+    A cast would not vectorise without AVX-512.
+    """
+    cdef double shifted = value + TWO_TO_52
+    cdef uint64_t bits
+    memcpy(&bits, &shifted, sizeof(bits))
+    return bits - 0x4330000000000000ULL  # the bits of 2**52
 
 
 cdef inline Py_ssize_t value_size(const Numerics* numerics) noexcept nogil:

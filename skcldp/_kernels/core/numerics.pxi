@@ -7,15 +7,14 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from skcldp._kernels.core.numerics cimport (
-    BYTES, EXACT, FLOATS, LEVELS, PLAIN, WEIGHT_UNIT, WHOLE_WEIGHT, Arithmetic, Numerics
+    BYTE_MIDDLE, BYTES, EXACT, FLOATS, FRACTION_BITS, LEVELS, PLAIN, WEIGHT_UNIT, WHOLE_WEIGHT,
+    Arithmetic, Numerics,
 )
 from skcldp._kernels.core.rasters cimport SIGN_BIT, Raster
 from skcldp._kernels.core.records cimport Extremes, Given, Statistics, Total
 
 cdef enum:
-    BYTE_MIDDLE = 128  # is taken off bytes, which halves the size of their weighted sums
-    FRACTION_BITS = 48  # to which floats are rounded, so that they sum exactly as integers
-    MEAN_SLACK = 2  # of those units lower a mean of floats, so that values equal to it reach it
+    MEAN_SLACK = 2  # in the last of its bits, lower a mean of floats so that equal values reach it
 
 
 cdef double mean_rounded_up(Total total) noexcept nogil:

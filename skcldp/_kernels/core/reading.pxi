@@ -18,6 +18,10 @@ cdef enum:
     LINE = READING_SLOTS
     COLUMNS
 
+cdef enum:
+    LONG_BLOCK = 64  # the bytes in the widest vector
+    SHORT_BLOCK = 16  # and in the narrowest
+
 ctypedef fused stored_t:
     uint8_t
     int8_t
@@ -29,6 +33,12 @@ ctypedef fused stored_t:
     int64_t
     float
     double
+
+ctypedef fused small_t:
+    uint8_t
+    int8_t
+    uint16_t
+    int16_t
 
 ctypedef fused raw_t:
     uint8_t
@@ -63,7 +73,15 @@ cdef int open_raster(array, int flags, Raster* raster) except -1:
     return 0
 
 
-cdef void convert(
+cdef struct Lines:
+    # Rows of contiguous elements, and where they go.
+    const char* source
+    Py_ssize_t down  # in bytes
+    Py_ssize_t n_rows, n
+    Py_ssize_t stride  # of the target, in elements
+
+
+cdef inline void convert_some(
     const stored_t* source, Py_ssize_t n, Conversion how, loaded_t* target
 ) noexcept nogil:
     cdef Py_ssize_t i
@@ -73,10 +91,12 @@ cdef void convert(
         if loaded_t is uint8_t:
             target[i] = <uint8_t>(source[i] == <stored_t>how.bits) ^ unwanted
         elif loaded_t is float:
-            target[i] = <float>source[i] - <float>how.offset
+            target[i] = <int32_t>source[i] - <int32_t>how.offset
         elif loaded_t is double:
             if stored_t is int64_t or stored_t is uint64_t:
                 target[i] = <stored_t>(<uint64_t>source[i] - how.bits)
+            elif stored_t in small_t:  # whose offset is whole. This way a short block vectorises.
+                target[i] = (source[i] - <int32_t>how.offset) * how.scale
             else:
                 target[i] = (source[i] - how.offset) * how.scale
         elif stored_t is float or stored_t is double:
@@ -86,6 +106,26 @@ cdef void convert(
             target[i] = source[i]
         else:
             target[i] = <uint64_t><int64_t>source[i] ^ SIGN_BIT
+
+
+cdef void convert(const stored_t* source, Lines lines, Conversion how, loaded_t* target) \
+        noexcept nogil:
+    # The compiler would finish each row one element at a time, which is all there is to the rows of
+    # a small object. So finish in short blocks, of which the last overlaps the one before.
+    cdef Py_ssize_t n = lines.n, whole = n // LONG_BLOCK * LONG_BLOCK, i
+    cdef loaded_t block[SHORT_BLOCK]
+    for _ in range(lines.n_rows):
+        convert_some(source, whole, how, target)
+        i = whole
+        while i < n and n >= SHORT_BLOCK:
+            i = min(i, n - SHORT_BLOCK)
+            convert_some(source + i, SHORT_BLOCK, how, &block[0])  # which cannot overlap the source
+            memcpy(target + i, block, sizeof(block))
+            i += SHORT_BLOCK
+        if n < SHORT_BLOCK:
+            convert_some(source, n % SHORT_BLOCK, how, target)
+        source = <const stored_t*>(<const char*>source + lines.down)
+        target += lines.stride
 
 
 cdef void gather(
@@ -123,53 +163,76 @@ cdef void widen_halves(const uint16_t* source, Py_ssize_t n, float* target) noex
         target[i] = -value if source[i] >> 15 else value
 
 
-cdef void read_line(
-    const Raster* raster, const char* source, Py_ssize_t step, Py_ssize_t n, Conversion how,
-    loaded_t* target, uint8_t* spare,
+cdef void convert_lines(
+    const Raster* raster, Lines lines, Conversion how, loaded_t* target
 ) noexcept nogil:
-    cdef Py_ssize_t i
+    """Convert from the raster's dtype, or from float32 in place of float16."""
     cdef int size = raster.itemsize
     cdef bint signed = raster.kind == c"i"
-    if step != size or raster.swapped or <uintptr_t>source & (size - 1) or raster.kind == c"b":
-        if size == 1:
-            gather(source, step, n, False, spare)
-        elif size == 2:
-            gather(source, step, n, raster.swapped, <uint16_t*>spare)
-        elif size == 4:
-            gather(source, step, n, raster.swapped, <uint32_t*>spare)
-        else:
-            gather(source, step, n, raster.swapped, <uint64_t*>spare)
-        source = <char*>spare
+    if size == 1 and signed:
+        convert(<int8_t*>lines.source, lines, how, target)
+    elif size == 1:
+        convert(<uint8_t*>lines.source, lines, how, target)
+    elif loaded_t is float:
+        pass  # only 8-bit images are loaded as float
+    elif raster.kind == c"f" and size == 8:
+        convert(<double*>lines.source, lines, how, target)
+    elif raster.kind == c"f":
+        convert(<float*>lines.source, lines, how, target)
+    elif size == 2 and signed:
+        convert(<int16_t*>lines.source, lines, how, target)
+    elif size == 2:
+        convert(<uint16_t*>lines.source, lines, how, target)
+    elif size == 4 and signed:
+        convert(<int32_t*>lines.source, lines, how, target)
+    elif size == 4:
+        convert(<uint32_t*>lines.source, lines, how, target)
+    elif signed:
+        convert(<int64_t*>lines.source, lines, how, target)
+    else:
+        convert(<uint64_t*>lines.source, lines, how, target)
+
+
+cdef const char* tidy_line(
+    const Raster* raster, const char* source, Py_ssize_t step, Py_ssize_t n, uint8_t* spare
+) noexcept nogil:
+    """Return a copy of `n` elements that is contiguous, aligned and of a plain C type."""
+    cdef Py_ssize_t i
+    if raster.itemsize == 1:
+        gather(source, step, n, False, spare)
+    elif raster.itemsize == 2:
+        gather(source, step, n, raster.swapped, <uint16_t*>spare)
+    elif raster.itemsize == 4:
+        gather(source, step, n, raster.swapped, <uint32_t*>spare)
+    else:
+        gather(source, step, n, raster.swapped, <uint64_t*>spare)
     if raster.kind == c"b":
         for i in range(n):
             spare[i] = spare[i] != 0  # Pillow stores True as 255
+    if raster.kind == c"f" and raster.itemsize == 2:
+        widen_halves(<uint16_t*>spare, n, <float*>spare + n)
+        return <char*>(<float*>spare + n)
+    return <char*>spare
 
-    if size == 1 and signed:
-        convert(<int8_t*>source, n, how, target)
-    elif size == 1:
-        convert(<uint8_t*>source, n, how, target)
-    elif loaded_t is float:
-        pass  # only 8-bit images are loaded as float
-    elif raster.kind == c"f":
-        if size == 2:
-            widen_halves(<uint16_t*>source, n, <float*>spare + n)
-            source = <char*>(<float*>spare + n)
-        if size == 8:
-            convert(<double*>source, n, how, target)
-        else:
-            convert(<float*>source, n, how, target)
-    elif size == 2 and signed:
-        convert(<int16_t*>source, n, how, target)
-    elif size == 2:
-        convert(<uint16_t*>source, n, how, target)
-    elif size == 4 and signed:
-        convert(<int32_t*>source, n, how, target)
-    elif size == 4:
-        convert(<uint32_t*>source, n, how, target)
-    elif signed:
-        convert(<int64_t*>source, n, how, target)
-    else:
-        convert(<uint64_t*>source, n, how, target)
+
+cdef void read_lines(
+    const Raster* raster, Lines lines, Py_ssize_t step, Conversion how, loaded_t* target,
+    uint8_t* spare,
+) noexcept nogil:
+    """Convert rows whose elements are `step` bytes apart."""
+    cdef int size = raster.itemsize
+    cdef bint tests_zero = loaded_t is uint8_t and how.bits == 0  # for which any True will do
+    cdef Lines line = Lines(NULL, 0, 1, lines.n, 0)
+    cdef Py_ssize_t row
+    if not (
+        step != size or raster.swapped or (<uintptr_t>lines.source | lines.down) & (size - 1)
+        or (raster.kind == c"b" and not tests_zero) or (raster.kind == c"f" and size == 2)
+    ):
+        convert_lines(raster, lines, how, target)
+        return
+    for row in range(lines.n_rows):
+        line.source = tidy_line(raster, lines.source + row * lines.down, step, lines.n, spare)
+        convert_lines(raster, line, how, target + row * lines.stride)
 
 
 cdef struct Stretch:
@@ -209,23 +272,32 @@ cdef int read_rectangle(
     cdef Py_ssize_t across = cols.step * raster.strides[COLS]
     cdef uint8_t* spare = <uint8_t*>reserve(work, LINE, 8 * max(rows.length, cols.length))
     cdef loaded_t* staged
+    cdef loaded_t first
     source += rows.source * raster.strides[ROWS] + cols.source * raster.strides[COLS]
-    if rows.length < 16 or (cols.length >= 8 and llabs(across) <= llabs(down)):
+    if across == 0:  # a border that repeats the edge
+        read_lines(
+            raster, Lines(source, down, rows.length, 1, stride), raster.itemsize, how, target, spare
+        )
         for row in range(rows.length):
-            read_line(
-                raster, source + row * down, across, cols.length, how, target + row * stride, spare
-            )
+            first = target[row * stride]
+            for col in range(cols.length):
+                target[row * stride + col] = first
+        return 0
+    if rows.length < 16 or (cols.length >= 8 and llabs(across) <= llabs(down)):
+        read_lines(
+            raster, Lines(source, down, rows.length, cols.length, stride), across, how, target,
+            spare,
+        )
         return 0
 
     # Fortran order or a thin border: read down the columns, several for each cache line written.
     staged = <loaded_t*>reserve(work, COLUMNS, 8 * rows.length * sizeof(loaded_t))
     for col in range(0, cols.length, 8):
         group = min(8, cols.length - col)
-        for k in range(group):
-            read_line(
-                raster, source + (col + k) * across, down, rows.length, how,
-                staged + k * rows.length, spare,
-            )
+        read_lines(
+            raster, Lines(source + col * across, across, group, rows.length, rows.length), down,
+            how, staged, spare,
+        )
         for row in range(rows.length):
             for k in range(8):
                 if k < group:

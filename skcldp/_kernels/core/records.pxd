@@ -11,6 +11,7 @@ cdef enum:
     DIFFERENCE, LEVEL, N_THRESHOLDS
 
 cdef enum:
+    ALL_SIDES = (1 << 2 * N_AXES) - 1  # of a box, a bit for each
     MAX_JOINED = 4  # fields in one part of a histogram
     MAX_KERNEL_SCALES = 4  # that one kernel computes together
 
@@ -19,6 +20,7 @@ cdef struct Box:
     int64_t subject
     int64_t start[N_AXES]
     int64_t stop[N_AXES]
+    int64_t closed  # a `side` for each face that no footprint within the subject can cross
 
 
 cdef struct Total:
@@ -77,6 +79,20 @@ cdef inline void add_to(Total* total, uint64_t amount, uint64_t count) noexcept 
 
 cdef inline Py_ssize_t extent(const Box* box, int axis) noexcept nogil:
     return box.stop[axis] - box.start[axis]
+
+
+cdef inline int64_t side(int axis, bint at_stop) noexcept nogil:
+    return 1 << (2 * axis + at_stop)
+
+
+cdef inline int64_t shared_sides(const Box* box, const Box* around) noexcept nogil:
+    """Return the sides on which `box` reaches the faces of the one `around` it."""
+    cdef int64_t sides = 0
+    cdef int axis
+    for axis in range(N_AXES):
+        sides |= side(axis, False) * (box.start[axis] == around.start[axis])
+        sides |= side(axis, True) * (box.stop[axis] == around.stop[axis])
+    return sides
 
 
 cdef inline bint is_empty(const Box* box) noexcept nogil:

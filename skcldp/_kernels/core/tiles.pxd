@@ -1,15 +1,15 @@
 # What a kernel is given: a run of rows in a tile of a subject.
 
-from libc.math cimport copysign
+from libc.math cimport copysign, floor
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
-from skcldp._kernels.core.numerics cimport Numerics, real_t, value_size
+from skcldp._kernels.core.numerics cimport Numerics, nearest_whole, real_t, value_size
 from skcldp._kernels.core.rasters cimport Conversion, Raster
 from skcldp._kernels.core.records cimport (
     COLS, N_AXES, ROWS, SLICES, Box, Statistics, Total, add_to, extent, is_empty
 )
-from skcldp._kernels.core.workspace cimport RUN_PIXELS, STRIP, Workspace, round_up
+from skcldp._kernels.core.workspace cimport STRIP, Workspace, round_up, scratch
 
 cdef enum:
     MAX_MASKS = 3  # the caller's mask, the image's own and a label image
@@ -51,6 +51,11 @@ cdef struct Tile:
     Py_ssize_t strides[N_AXES]  # in elements, for `values`, `inside` and `counted` alike
     Py_ssize_t plane_stride  # from one channel, or one result of a prefilter, to the next
     void* values  # float in BYTES arithmetic, else double
+    bint in_range  # of the subject's arithmetic, which a border of zeros may lie outside
+    # These three are laid out as the values are. They are NULL until a kernel makes them.
+    uint16_t* wholes
+    float* narrow
+    float* kept  # from measuring, for making the codes
     uint8_t* inside  # 1 in the subject; NULL where that is everywhere
     uint8_t* counted  # from the core's corner on: 1 where the whole footprint is in the subject
 
@@ -59,9 +64,12 @@ cdef struct Run:
     # Whole rows of one slice of a tile's core, handled as one line with the margins between them.
     Workspace* work
     const Subject* subject
-    const Tile* tile
+    Tile* tile
+    bint revisits  # the codes will be made from the very tile that is measured
     Py_ssize_t slice, top, rows
+    Py_ssize_t most  # pixels, where rows are joined
     Py_ssize_t length, padded  # from the first pixel to the last; that in whole strips
+    Py_ssize_t start  # of its values among the tile's
     void* values
     uint8_t* counted
     void* codes[MAX_FIELDS]  # for the kernel to fill
@@ -98,7 +106,7 @@ cdef inline bint next_run(Run* run, const Footprint* footprint) noexcept nogil:
         run.top += run.rows * footprint.step
         if run.top >= tile.core.stop[ROWS]:
             run.slice, run.top = run.slice + 1, top
-        run.rows = RUN_PIXELS * 8 // itemsize // stride if joined else 1
+        run.rows = run.most // stride if joined else 1
         run.rows = min(run.rows, tile.core.stop[ROWS] - run.top)
         if run.rows <= 0 or run.slice == tile.core.stop[SLICES]:
             run.rows = 0
@@ -112,8 +120,30 @@ cdef inline bint next_run(Run* run, const Footprint* footprint) noexcept nogil:
     run.padded = round_up(run.length, STRIP)
     for axis in range(N_AXES):
         start += footprint.before[axis] * tile.strides[axis]
-    run.values = <char*>tile.values + start * itemsize
+    run.start, run.values = start, <char*>tile.values + start * itemsize
     return True
+
+
+cdef inline Py_ssize_t padded_plane(const Tile* tile) noexcept nogil:
+    return round_up(tile.plane_stride, STRIP) + STRIP  # strips overrun the last pixel
+
+
+cdef inline void* reserve_plane(const Run* run, int slot, Py_ssize_t n_planes, size_t itemsize) \
+        except NULL nogil:
+    """Return room for padded planes like the tile's, with the core on a cache line."""
+    cdef Py_ssize_t lead = (run.tile.loaded.start[COLS] - run.tile.core.start[COLS]) & (STRIP - 1)
+    cdef Py_ssize_t n = lead + n_planes * padded_plane(run.tile)
+    return <char*>scratch(run.work, slot, n * itemsize) + lead * itemsize
+
+
+cdef inline uint16_t mask_counted(const Run* run, uint16_t* mask) noexcept nogil:
+    """Fill the padded run's `mask` with all ones where a pixel counts, and return how many do."""
+    cdef const uint8_t* counted = run.counted
+    cdef uint16_t length = run.length, count = 0, i
+    for i in range(<uint16_t>run.padded // STRIP * STRIP):
+        mask[i] = -<uint16_t>(counted[i] & (i < length))
+        count -= mask[i]
+    return count
 
 
 cdef inline void add_levels(
@@ -123,7 +153,7 @@ cdef inline void add_levels(
     """Add the `wanted` of `n` values, or all if that is NULL, to `total` as whole numbers."""
     cdef real_t unit = numerics.level_unit, bias = numerics.level_bias + 0.5
     cdef int32_t narrow_amount = 0, count = 0, keep
-    cdef int64_t amount = 0
+    cdef uint64_t amount = 0
     cdef Py_ssize_t i
     for i in range(n):
         keep = 1 if wanted == NULL else wanted[i]
@@ -131,7 +161,7 @@ cdef inline void add_levels(
         if real_t is float:
             narrow_amount += <int32_t>(values[i] + bias) & -keep
         else:
-            amount += <int64_t>(values[i] * unit + bias) & -keep
+            amount += nearest_whole(floor(values[i] * unit + bias)) & -<uint64_t>keep
     add_to(total, amount + narrow_amount, count)
 
 

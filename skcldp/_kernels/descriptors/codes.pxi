@@ -26,18 +26,32 @@ cdef struct Tally:
 
 
 cdef struct Tallies:
-    uint16_t ones[2 * RUN_PIXELS]
-    uint16_t changes[2 * RUN_PIXELS]
-    uint16_t last_bit[2 * RUN_PIXELS]
-    uint16_t rise[2 * RUN_PIXELS]
+    uint16_t ones[RUN_PIXELS]
+    uint16_t changes[RUN_PIXELS]
+    uint16_t last_bit[RUN_PIXELS]
+    uint16_t rise[RUN_PIXELS]
+
+
+cdef inline uint16_t ones_in_bytes(uint16_t bits) noexcept nogil:
+    bits -= bits >> 1 & 0x5555
+    bits = (bits & 0x3333) + (bits >> 2 & 0x3333)
+    return <uint16_t>(bits + (bits >> 4)) & 0x0F0F
 
 
 cdef inline uint16_t count_ones(uint16_t bits) noexcept nogil:
-    bits = bits - (bits >> 1 & 0x5555)
-    bits = (bits & 0x3333) + (bits >> 2 & 0x3333)
-    bits = (bits + (bits >> 4)) & 0x0F0F
+    bits = ones_in_bytes(bits)
     # Not the usual multiplication: gcc would see a population count, and not vectorise it.
     return <uint16_t>(bits + (bits >> 8)) & 0x1F
+
+
+cdef inline uint16_t uniform_word(
+    uint16_t word, uint16_t ones, uint16_t compared, uint16_t P
+) noexcept nogil:
+    """Return the uniform code of a ring that fits one word."""
+    cdef uint16_t changes = (word ^ word << 1) & compared
+    changes &= changes - 1  # which takes one away
+    changes &= changes - 1
+    return <uint16_t>(P + 1) if changes else ones
 
 
 cdef void append_word(
@@ -116,9 +130,15 @@ cdef void map_word(
     elif P <= WORD and oriented:
         for i in range(n):
             codes[i] = oriented_code(tallied(empty, words[i], 0, compared), <code_t>P)
+    elif method == COUNT and P <= WORD:
+        for i in range(n):
+            codes[i] = count_ones(words[i])
+    elif P <= 8:
+        for i in range(n):
+            codes[i] = uniform_word(words[i], ones_in_bytes(words[i]), compared, P)
     elif P <= WORD:
         for i in range(n):
-            codes[i] = uniform_code(tallied(empty, words[i], 0, compared), most_changes, P)
+            codes[i] = uniform_word(words[i], count_ones(words[i]), compared, P)
     elif start == 0:
         for i in range(n):
             keep(tallied(empty, words[i], 0, compared), tallies, i)

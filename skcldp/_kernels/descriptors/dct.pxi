@@ -18,7 +18,7 @@ from skcldp._kernels.descriptors.sampling cimport multiply_add
 cdef enum:
     MAX_HALF_BLOCK = 128
     MAX_SCREENED_BLOCK = 16  # in larger ones, float32 leaves too many in doubt
-    RUN_COLUMNS = 2 * RUN_PIXELS + 2 * MAX_HALF_BLOCK
+    RUN_COLUMNS = RUN_PIXELS + 2 * MAX_HALF_BLOCK
     DOUBTFUL = 64  # a bit above those of a code
 
 # How a row or column of a block responds:

@@ -1,20 +1,26 @@
 # LBP, CLBP and CLDP: patterns from a ring of neighbours, or from one in each plane of a volume.
 #
-# Uses Kernel and Prefilter from bases.pxi; Context, MagnitudeSums, Moments, MomentSums, Signs,
-# SignsAndMagnitudes, open_context and sweep from sweeps.pxi; and METHODS, VAR, WORD, Method,
-# Tallies and map_word from codes.pxi.
+# Uses Kernel and Prefilter from bases.pxi; make_wholes from copies.pxi; Bits, Context,
+# MagnitudeSums, Moments, MomentSums, Signs, SignsAndMagnitudes, open_context and sweep from
+# sweeps.pxi; compare_wholes and sum_distances from wholes.pxi; prepare_screen and screen_word from
+# screening.pxi; and METHODS, VAR, WORD, Method, Tallies and map_word from codes.pxi.
 
-from libc.math cimport INFINITY, NAN, fabs, rint
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.math cimport INFINITY, NAN, fabs
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
-from skcldp._kernels.core.numerics cimport BYTES, EXACT, PLAIN, WHOLE_WEIGHT, Numerics
+from skcldp._kernels.core.numerics cimport (
+    BYTES, EXACT, FLOATS, PLAIN, TWO_TO_52, WHOLE_WEIGHT, Numerics, nearest_whole, value_size
+)
 from skcldp._kernels.core.records cimport (
     COLS, DIFFERENCE, LEVEL, N_AXES, ROWS, SLICES, Box, Statistics, Total, add_to, extent
 )
-from skcldp._kernels.core.tiles cimport Run, Tile, add_levels, code_t, compare_levels, next_run
-from skcldp._kernels.core.workspace cimport KERNEL_SLOTS, reserve
+from skcldp._kernels.core.tiles cimport (
+    Run, Tile, add_levels, code_t, compare_levels, mask_counted, next_run, padded_plane,
+    reserve_plane,
+)
+from skcldp._kernels.core.workspace cimport KERNEL_SLOTS, reserve, scratch
 from skcldp._kernels.descriptors.sampling cimport (
     DECIMALS, Direction, bytes_can_compare, corner_offset, plan_direction
 )
@@ -25,6 +31,7 @@ cdef enum:
 
 cdef enum:
     SUMMED_AT_ONCE = 8  # directions whose magnitudes add up exactly in float64
+    MOST_KEPT = 1 << 20  # bytes of differences. More would leave the cache, and cost what they save
 
 cdef enum:
     WORDS = KERNEL_SLOTS
@@ -32,15 +39,19 @@ cdef enum:
     SUMS
     POSITIONS
     UNDEFINED
+    DOUBTS
+    KEPT
 
 
 cdef Direction* plan_directions(const int64_t[:, ::1] offsets) except NULL:
     cdef Direction* directions = <Direction*>calloc(offsets.shape[0], sizeof(Direction))
-    cdef Py_ssize_t p
+    cdef Py_ssize_t p, blends = 0
     if directions == NULL:
         raise MemoryError
     for p in range(offsets.shape[0]):
         directions[p] = plan_direction(&offsets[p, 0])
+        directions[p].blend = blends
+        blends += not directions[p].on_pixel
     return directions
 
 
@@ -59,30 +70,52 @@ cdef int locate_pixels(const Run* run, Context* context) except -1 nogil:
     return 0
 
 
+cdef int sweep_word(
+    const Direction* directions, int count, const Run* run, const Context* context, Bits goal
+) except -1 nogil:
+    """Fill the goal's words with a bit for each of `count` directions."""
+    cdef size_t size = run.padded * sizeof(uint16_t)
+    cdef uint16_t done = compare_wholes(directions, count, context, goal)
+    cdef int p
+    if not done:
+        memset(goal.signs, 0, size)
+        if Bits is SignsAndMagnitudes:
+            memset(goal.magnitudes, 0, size)
+    if context.narrow != NULL:
+        screen_word(
+            directions, count, context, run.counted, <uint16_t*>scratch(run.work, DOUBTS, size),
+            goal,
+        )
+        return 0
+    for p in range(count):
+        goal.bit = 1 << p
+        if not done & goal.bit:
+            sweep(directions + p, context, goal)
+    return 0
+
+
 cdef int encode_patterns(Ring ring, Run* run, const Context* context, int k, code_t** codes) \
         except -1 nogil:
     cdef Py_ssize_t n = run.padded, i
-    cdef uint16_t* words = <uint16_t*>reserve(run.work, WORDS, 3 * n * sizeof(uint16_t))
+    cdef uint16_t* words = <uint16_t*>scratch(run.work, WORDS, 3 * n * sizeof(uint16_t))
     cdef Tallies* tallies = <Tallies*>reserve(
         run.work, TALLIES, ring.n_words * sizeof(Tallies) * (ring.P > WORD)
     )
     cdef SignsAndMagnitudes both
     cdef Signs outer, inner
-    cdef int word, start, p, field
+    cdef int word, start, first, count, field
     both.signs = outer.signs = words + SIGN * n
     both.magnitudes = words + MAGNITUDE * n
     inner.signs = words + DERIVATIVE * n
     for word in range((ring.P + WORD - 1) // WORD):
         start = word * WORD
-        memset(words, 0, ring.n_words * n * sizeof(uint16_t))
-        for p in range(start, min(start + WORD, ring.P)):
-            both.bit = outer.bit = inner.bit = 1 << (p - start)
-            if ring.uses[MAGNITUDE]:
-                sweep(&ring.outer[k * ring.P + p], context, both)
-            else:
-                sweep(&ring.outer[k * ring.P + p], context, outer)
-            if ring.uses[DERIVATIVE]:
-                sweep(&ring.inner[k * ring.P + p], context, inner)
+        first, count = k * ring.P + start, min(WORD, ring.P - start)
+        if ring.uses[MAGNITUDE]:
+            sweep_word(ring.outer + first, count, run, context, both)
+        else:
+            sweep_word(ring.outer + first, count, run, context, outer)
+        if ring.uses[DERIVATIVE]:
+            sweep_word(ring.inner + first, count, run, context, inner)
         ring.combine(words, n)
         for field in range(CENTER):
             if ring.uses[field]:
@@ -160,35 +193,48 @@ cdef void sum_levels(const Run* run, const Box* box, Total* total) noexcept nogi
                 add_levels(<double*>tile.values + first, inside, n, numerics, total)
 
 
+cdef uint64_t sum_counted(const MagnitudeSums* goal, bint in_bytes, Py_ssize_t n) noexcept nogil:
+    """Add up the sums of the pixels that count."""
+    cdef uint64_t total = 0
+    cdef int64_t coarse = 0
+    cdef double most
+    cdef Py_ssize_t i
+    if in_bytes:
+        for i in range(n):
+            coarse += goal.coarse[i] & goal.counted[i]
+        return DECIMALS * coarse + goal.rest[0]
+    for i in range(n):
+        most = goal.sums[i] if goal.sums[i] < TWO_TO_52 else TWO_TO_52  # a sum may be twice that
+        total += (nearest_whole(most) + nearest_whole(goal.sums[i] - most)) & goal.counted[i]
+    return total
+
+
 cdef int sum_magnitudes(Ring ring, const Run* run, Total* total) except -1 nogil:
     cdef Context context = open_context(run)
     cdef Py_ssize_t n = run.padded, i
-    cdef const uint8_t* counted = run.counted
-    cdef MagnitudeSums goal
-    cdef int64_t amount, high
+    cdef uint16_t* counted = <uint16_t*>scratch(run.work, WORDS, 3 * n * sizeof(uint16_t))
+    cdef int32_t* wide_counted = <int32_t*>(counted + n)
+    cdef uint64_t pixels = mask_counted(run, counted), wholes
     cdef int directions = ring.n_rings * ring.P, group, start, p
-    cdef uint16_t pixels = 0
-    goal.sums = <double*>reserve(run.work, SUMS, n * sizeof(double))
-    goal.high = <int32_t*>goal.sums
-    goal.low = goal.high + n
+    cdef MagnitudeSums goal
+    cdef int64_t rest
+    for i in range(n):
+        wide_counted[i] = <int16_t>counted[i]
+    goal.sums = <double*>scratch(run.work, SUMS, n * sizeof(double))
+    goal.coarse, goal.rest, goal.counted = <int32_t*>goal.sums, &rest, wide_counted
     goal.unit = context.numerics.difference_unit
     for group in range((directions + SUMMED_AT_ONCE - 1) // SUMMED_AT_ONCE):
         start = group * SUMMED_AT_ONCE
-        memset(goal.sums, 0, n * sizeof(double))
+        memset(goal.sums, 0, n * value_size(context.numerics))
+        rest = wholes = 0
         for p in range(start, min(start + SUMMED_AT_ONCE, directions)):
-            sweep(&ring.outer[p], &context, goal)
-        amount = high = 0
-        if context.numerics.arithmetic == BYTES:
-            for i in range(run.length):
-                high += goal.high[i] & -<int32_t>counted[i]
-                amount += goal.low[i] & -<int32_t>counted[i]
-        else:
-            for i in range(run.length):
-                amount += <int64_t>(rint(goal.sums[i]) if counted[i] else 0)
-        add_to(total, amount + DECIMALS * high, 0)
-    for i in range(run.length):
-        pixels += counted[i]
-    add_to(total, 0, <uint64_t>pixels * directions)
+            if context.wholes != NULL and ring.outer[p].on_pixel:
+                wholes += sum_distances(&ring.outer[p], &context, counted)
+            else:
+                sweep(&ring.outer[p], &context, goal)
+        add_to(total, wholes * DECIMALS * DECIMALS, 0)
+        add_to(total, sum_counted(&goal, context.numerics.arithmetic == BYTES, n), 0)
+    add_to(total, 0, pixels * directions)
     return 0
 
 
@@ -200,7 +246,8 @@ cdef class Ring(Kernel):
 
     cdef Direction* outer
     cdef Direction* inner
-    cdef int P, n_rings, n_words
+    cdef int P, n_rings, n_words, n_blends
+    cdef bint has_pixels  # among its neighbours
     cdef bint uses[RING_FIELDS]
     cdef Method method
     cdef const uint32_t[::1] bin_table  # keeps `bins` alive
@@ -222,7 +269,12 @@ cdef class Ring(Kernel):
         self.prefilter, self.takes_nan = prefilter, takes_nan
         self.n_fields, self.code_size = self.n_rings * RING_FIELDS, code_size
         self.real_codes = self.method == VAR
+        self.run_pixels //= 1 + self.real_codes  # a variance has three doubles for each pixel
         self.narrowest = PLAIN if skimage_rounding else EXACT if self.real_codes else BYTES
+        self.has_pixels = any(
+            [self.outer[p].on_pixel or self.inner[p].on_pixel for p in range(len(outer))]
+        )
+        self.n_blends = sum([not self.outer[p].on_pixel for p in range(len(outer))])
         self.greatest_exponent = 1021  # which leaves room to add four differences
         self.compares = [self.uses[MAGNITUDE], self.uses[CENTER]]
 
@@ -242,6 +294,13 @@ cdef class Ring(Kernel):
     cdef int measure(
         self, Run* run, const Box* box, const bint* wanted, Statistics* seen
     ) except -1 nogil:
+        cdef Py_ssize_t size = self.n_blends * padded_plane(run.tile) * sizeof(float)
+        if wanted[DIFFERENCE] and self.has_pixels:
+            make_wholes(run)
+        # Then the outer ring is interpolated once. Floats have their screen instead.
+        if wanted[DIFFERENCE] and run.revisits and size <= MOST_KEPT:
+            if run.subject.numerics.arithmetic != FLOATS:
+                run.tile.kept = <float*>reserve_plane(run, KEPT, self.n_blends, sizeof(float))
         if wanted[LEVEL]:
             sum_levels(run, box, &seen.levels)
         while wanted[DIFFERENCE] and next_run(run, &self.footprint):
@@ -249,6 +308,8 @@ cdef class Ring(Kernel):
         return 0
 
     cdef int encode(self, Run* run) except -1 nogil:
+        if self.has_pixels and not self.real_codes:
+            make_wholes(run)
         cdef Context context = open_context(run)
         cdef void** codes
         cdef int k
@@ -256,6 +317,8 @@ cdef class Ring(Kernel):
             locate_pixels(run, &context)
         elif context.numerics.has_nan:
             mark_undefined(self, run)
+        elif context.numerics.arithmetic == FLOATS and run.tile.in_range and not self.real_codes:
+            prepare_screen(run, &context)
         for k in range(self.n_rings):
             codes = run.codes + k * RING_FIELDS
             if self.real_codes:

@@ -11,7 +11,7 @@
 # round, but only when the result is too far from zero, or from a threshold, for that to matter.
 
 from libc.math cimport copysignf, fabs, fabsf
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint16_t
 from libc.stdlib cimport llabs
 
 from skcldp._kernels.core.numerics cimport WEIGHT_UNIT, WHOLE_WEIGHT
@@ -30,6 +30,11 @@ cdef extern from *:
     float multiply_add(float a, float b, float c) noexcept nogil
     float multiply_add_rounding_once(float a, float b, float c) noexcept nogil
 
+cdef extern from *:
+    # No other pointer reaches what this one does. Without that promise, a loop with many pointers
+    # is not vectorised.
+    ctypedef uint16_t* Unshared "uint16_t* __restrict"
+
 cdef enum:
     DECIMALS = 100000  # offsets are whole multiples of one over this
 
@@ -41,6 +46,7 @@ cdef enum Corner:
 cdef struct Direction:
     Py_ssize_t corners[4][N_AXES]  # their offsets from the centre
     bint on_pixel
+    Py_ssize_t blend  # how many of the directions before it are not on a pixel
     double weights[4]
     float coarse_weights[4]
     float remainder
@@ -108,9 +114,6 @@ cdef struct Taps:
 
 
 # One type for each loop that is worth compiling apart. A "pixel" needs no interpolation.
-cdef struct BytePixel:
-    ByteTaps taps
-
 cdef struct ByteBlend:
     ByteTaps taps
 
@@ -133,13 +136,16 @@ cdef struct SkimageBlend:
     double row_offset, col_offset, row_floor, col_floor
 
 ctypedef fused Sampler:
-    BytePixel
     ByteBlend
     ExactPixel
     ExactBlend
     FloatPixel
     FloatBlend
     SkimageBlend
+
+
+cdef inline uint16_t distance(uint16_t a, uint16_t b) noexcept nogil:
+    return max(a, b) - min(a, b)
 
 
 cdef inline float coarse_value(const ByteTaps* taps, Py_ssize_t i) noexcept nogil:
@@ -207,7 +213,7 @@ cdef inline bint is_blended(const Sampler* sampler) noexcept nogil:
 
 cdef inline bint reaches_center(const Sampler* sampler, Py_ssize_t i) noexcept nogil:
     cdef bint blended = is_blended(sampler)
-    if Sampler is BytePixel or Sampler is ExactPixel:
+    if Sampler is ExactPixel:
         return sampler.taps.corners[0][i] >= sampler.taps.center[i]
     elif Sampler is ByteBlend:
         return byte_difference(&sampler.taps, i) >= 0
@@ -223,10 +229,7 @@ cdef inline bint reaches_threshold(const Sampler* sampler, Py_ssize_t i) noexcep
     cdef bint blended = is_blended(sampler)
     cdef float excess
     cdef double size
-    if Sampler is BytePixel:
-        excess = sampler.taps.corners[0][i] - sampler.taps.center[i]
-        return fabsf(excess) >= sampler.taps.threshold_high
-    elif Sampler is ByteBlend:
+    if Sampler is ByteBlend:
         # The coarse sign is the true one for any difference that comes near the threshold.
         excess = coarse_difference(&sampler.taps, i)
         return sampler.taps.threshold_low <= refined(

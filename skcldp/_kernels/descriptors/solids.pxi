@@ -3,8 +3,8 @@
 # Every step treats the three axes alike and rounds at most once, so the 48 turns and mirrorings of
 # a cube change no count.
 #
-# Uses LevelRings, MOST_NEIGHBOURS, Unshared, add_ring_sums, distance, median_of_nine, middle and
-# square_binomial from texture.pxi.
+# Uses LevelRings, MOST_NEIGHBOURS, add_ring_sums, median_of_nine, middle and square_binomial
+# from texture.pxi.
 
 cimport cython
 from libc.stdint cimport uint16_t, uint64_t
@@ -12,10 +12,11 @@ from libc.stdint cimport uint16_t, uint64_t
 from skcldp._kernels.core.records cimport COLS, ROWS, SLICES, Statistics
 from skcldp._kernels.core.tiles cimport Run
 from skcldp._kernels.core.workspace cimport KERNEL_SLOTS, Workspace, reserve
+from skcldp._kernels.descriptors.sampling cimport Unshared, distance
 
 cdef enum:
     N_PAIRS = MOST_NEIGHBOURS // 2  # neighbours p and p + N_PAIRS are opposite
-    PLANE_MEDIANS = KERNEL_SLOTS + 3  # after the slots of texture.pxi
+    PLANE_MEDIANS = KERNEL_SLOTS + 4  # after the slots of texture.pxi
 
 
 cdef void smooth_cubes(
@@ -72,14 +73,16 @@ cdef class LevelSpheres(LevelRings):
     ) noexcept nogil:
         smooth_cubes(levels, n, steps[SLICES], steps[ROWS], steps[COLS], smoothed)
 
-    cdef void add_sums(self, const Run* run, int k, Statistics* seen) noexcept nogil:
+    cdef void add_sums(
+        self, const Run* run, int k, const uint16_t* counted, Statistics* seen
+    ) noexcept nogil:
         cdef Py_ssize_t offsets[MOST_NEIGHBOURS]
         cdef const uint16_t* levels = self.place(run, k, offsets)
         cdef uint64_t repeated = 0
         cdef int half
         for half in range(2):  # since all 18 could overflow the sum of a run
             add_ring_sums(
-                levels, offsets + half * N_PAIRS, N_PAIRS, run.counted, run.length,
+                levels, offsets + half * N_PAIRS, N_PAIRS, counted, run.padded,
                 &seen.scales.differences[k], &repeated if half else &seen.scales.levels[k],
             )
 

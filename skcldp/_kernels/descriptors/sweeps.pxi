@@ -1,16 +1,16 @@
 # The inner loops: one direction across one run. They have no branch, so that they vectorise.
 
-from libc.math cimport fabs, fabsf
-from libc.stdint cimport int32_t, int64_t, uint16_t
+from libc.math cimport fabs
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
 from skcldp._kernels.core.numerics cimport BYTES, FLOATS, PLAIN, WEIGHT_UNIT, Arithmetic, Numerics
 from skcldp._kernels.core.records cimport COLS, ROWS
-from skcldp._kernels.core.tiles cimport Run
+from skcldp._kernels.core.tiles cimport Run, padded_plane
 from skcldp._kernels.core.workspace cimport RUN_PIXELS, STRIP
 from skcldp._kernels.descriptors.sampling cimport (
-    DECIMALS, ByteBlend, BytePixel, Direction, ExactBlend, ExactPixel, FloatBlend, FloatPixel,
-    Sampler, SkimageBlend, byte_difference, coarse_value, corner_offset, difference, is_blended,
+    DECIMALS, ByteBlend, Direction, ExactBlend, ExactPixel, FloatBlend, FloatPixel, Sampler,
+    SkimageBlend, byte_difference, coarse_value, corner_offset, difference, is_blended,
     reaches_center, reaches_threshold, skimage_value, twist,
 )
 
@@ -27,8 +27,11 @@ cdef struct SignsAndMagnitudes:
 
 
 cdef struct MagnitudeSums:
-    int32_t* high  # in BYTES arithmetic, 1e10 times the sum is 1e5 high + low
-    int32_t* low
+    # In BYTES arithmetic, 1e10 times the sum is 1e5 times that of `coarse`, plus `rest`.
+    int32_t* coarse
+    int64_t* rest  # of the pixels at which `counted` is all ones
+    const int32_t* counted
+    # In any other:
     double* sums
     double unit
 
@@ -50,46 +53,67 @@ ctypedef fused Goal:
     Moments
 
 
+ctypedef fused Bits:
+    Signs
+    SignsAndMagnitudes
+
+
 cdef struct Context:
     # What the sweeps of one run share.
     const Numerics* numerics
-    const Run* run
+    const Py_ssize_t* strides
+    Py_ssize_t n, kept_stride
+    const void* values
+    # The run's place in each of the tile's other planes, or NULL.
+    const uint16_t* wholes
+    const float* narrow
+    float* kept
     const double* rows  # each pixel's position, for scikit-image's rounding
     const double* cols
-    float threshold_high, threshold_low, whole_threshold
+    # The threshold for each kind of sampler.
+    float threshold_high, threshold_low, narrow_threshold
+    uint16_t whole_threshold
 
 
 cdef Context open_context(const Run* run) noexcept nogil:
     cdef Context context
     cdef const Numerics* numerics = &run.subject.numerics
-    # In units of 1e-10. No difference of bytes reaches 256, so a larger one need not fit.
-    cdef int64_t threshold = <int64_t>min(numerics.difference * WEIGHT_UNIT, 256e10)
+    # In units of 1e-10. No difference of 16 bits reaches 65,536, so a larger one need not fit.
+    cdef int64_t threshold = <int64_t>min(numerics.difference * WEIGHT_UNIT, 65536e10)
+    cdef int64_t whole_threshold = (threshold + 9999999999LL) // 10000000000LL
+    context.numerics, context.values, context.n = numerics, run.values, run.padded
+    context.strides, context.kept_stride = run.tile.strides, padded_plane(run.tile)
     context.rows = context.cols = NULL
-    context.numerics, context.run = numerics, run
+    context.wholes, context.narrow = NULL, NULL
+    context.kept = NULL if run.tile.kept == NULL else run.tile.kept + run.start
     context.threshold_high, context.threshold_low = threshold // DECIMALS, threshold % DECIMALS
-    context.whole_threshold = (threshold + 9999999999LL) // 10000000000LL
+    context.whole_threshold = <uint16_t>whole_threshold
+    if run.tile.wholes != NULL and whole_threshold < 65536:
+        context.wholes = run.tile.wholes + run.start
     return context
 
 
-cdef inline void add_magnitude(
-    const Sampler* sampler, const MagnitudeSums* goal, Py_ssize_t i
+cdef inline int32_t add_magnitude(
+    const Sampler* sampler, const MagnitudeSums* goal, bint keeps, float* kept, Py_ssize_t i
 ) noexcept nogil:
-    cdef int32_t high, low
-    cdef bint negative
-    if Sampler is BytePixel:
-        goal.high[i] += <int32_t>(
-            fabsf(sampler.taps.corners[0][i] - sampler.taps.center[i]) * DECIMALS
-        )
-    elif Sampler is ByteBlend:
-        negative = byte_difference(&sampler.taps, i) < 0
-        high = <int32_t>coarse_value(&sampler.taps, i)
-        high -= <int32_t>(sampler.taps.center[i] * DECIMALS)
-        low = <int32_t>twist(&sampler.taps, i) * <int32_t>sampler.taps.remainder
-        high, low = -high if negative else high, -low if negative else low
-        goal.high[i] += high
-        goal.low[i] += low
+    """Add to the pixel's sum. In BYTES arithmetic, return the twist that is still to be added."""
+    cdef int32_t coarse, twists = 0
+    cdef float rounded
+    cdef double exact
+    if Sampler is ByteBlend:
+        rounded = byte_difference(&sampler.taps, i)
+        coarse = <int32_t>coarse_value(&sampler.taps, i)
+        coarse -= <int32_t>(sampler.taps.center[i] * DECIMALS)
+        twists = <int32_t>twist(&sampler.taps, i) & goal.counted[i]
+        coarse, twists = -coarse if rounded < 0 else coarse, -twists if rounded < 0 else twists
+        goal.coarse[i] += coarse
     else:
-        goal.sums[i] += fabs(difference(&sampler.taps, is_blended(sampler), i)) * goal.unit
+        exact = difference(&sampler.taps, is_blended(sampler), i) * goal.unit
+        rounded = <float>exact
+        goal.sums[i] += fabs(exact)
+    if keeps:
+        kept[i] = rounded
+    return twists
 
 
 cdef inline void add_moments(
@@ -98,7 +122,7 @@ cdef inline void add_moments(
     cdef double value = 0
     if Sampler is SkimageBlend:
         value = skimage_value(sampler, i)
-    elif Sampler is not BytePixel and Sampler is not ByteBlend:
+    elif Sampler is not ByteBlend:
         value = difference(&sampler.taps, is_blended(sampler), i)
         value -= goal.first[i]
     goal.sums[i] += value
@@ -109,19 +133,19 @@ cdef void sweep_with(
     Sampler* blank, const Direction* direction, const Context* context, Goal goal
 ) noexcept nogil:
     cdef Sampler sampler  # a local, so that the compiler can keep it in registers
-    cdef Py_ssize_t i, n = context.run.padded // STRIP * STRIP
+    cdef Py_ssize_t i, n = context.n // STRIP * STRIP
     cdef int corner, flip = 0
     cdef bint sign, magnitude
-    if Sampler is BytePixel or Sampler is ByteBlend:
-        sampler.taps.center = <float*>context.run.values
+    cdef int32_t twists = 0
+    cdef float* kept = kept_for(direction, context)
+    if Sampler is ByteBlend:
+        sampler.taps.center = <float*>context.values
         memcpy(sampler.taps.weights, direction.coarse_weights, 4 * sizeof(float))
         sampler.taps.remainder = direction.remainder
         sampler.taps.threshold_low = context.threshold_low
-        sampler.taps.threshold_high = (
-            context.whole_threshold if Sampler is BytePixel else context.threshold_high
-        )
+        sampler.taps.threshold_high = context.threshold_high
     else:
-        sampler.taps.center = <double*>context.run.values
+        sampler.taps.center = <double*>context.values
         memcpy(sampler.taps.weights, direction.weights, 4 * sizeof(double))
         sampler.taps.threshold = context.numerics.difference
         sampler.taps.tolerance = context.numerics.tolerance
@@ -133,9 +157,13 @@ cdef void sweep_with(
         sampler.col_floor = direction.corners[flip][COLS]
     for corner in range(4):
         sampler.taps.corners[corner ^ flip] = (
-            sampler.taps.center + corner_offset(direction, corner, context.run.tile.strides)
+            sampler.taps.center + corner_offset(direction, corner, context.strides)
         )
 
+    if Goal is MagnitudeSums and (Sampler is ByteBlend or Sampler is ExactBlend) and kept != NULL:
+        for i in range(n):  # apart, since a test in the loop would keep it from being vectorised
+            twists += add_magnitude(&sampler, &goal, True, kept, i)
+        n = 0
     for i in range(n):
         if Goal is Signs:
             goal.signs[i] |= goal.bit if reaches_center(&sampler, i) else 0
@@ -144,17 +172,51 @@ cdef void sweep_with(
             goal.signs[i] |= goal.bit if sign else 0
             goal.magnitudes[i] |= goal.bit if magnitude else 0
         elif Goal is MagnitudeSums:
-            add_magnitude(&sampler, &goal, i)
+            twists += add_magnitude(&sampler, &goal, False, NULL, i)
         else:
             add_moments(&sampler, goal, i)
+    if Goal is MagnitudeSums:
+        goal.rest[0] += twists * <int64_t>direction.remainder
+
+
+cdef inline float* kept_for(const Direction* direction, const Context* context) noexcept nogil:
+    if context.kept == NULL or direction.on_pixel:
+        return NULL
+    return context.kept + direction.blend * context.kept_stride
+
+
+cdef bint recall(const float* kept, const Context* context, SignsAndMagnitudes goal) noexcept nogil:
+    """Set the bits from the differences that measuring kept. Tell whether that settled them all.
+
+    They were rounded four times at most. So their signs are right, and a size is in doubt only if
+    it is within eight units in the last place of the threshold.
+    """
+    cdef float threshold = min(context.numerics.difference * WEIGHT_UNIT, 65536e10)
+    cdef int32_t bits, size, least = 0
+    cdef uint32_t nearest = 16
+    cdef Py_ssize_t i
+    memcpy(&least, &threshold, sizeof(least))  # positive floats sort as their bits do
+    least += 8
+    for i in range(context.n // STRIP * STRIP):
+        memcpy(&bits, kept + i, sizeof(bits))
+        size = bits & 0x7FFFFFFF
+        goal.signs[i] |= goal.bit if kept[i] >= 0 else 0
+        goal.magnitudes[i] |= goal.bit if size > least else 0
+        nearest = min(nearest, <uint32_t>(least - size))
+    return nearest == 16
 
 
 cdef void sweep(const Direction* direction, const Context* context, Goal goal) noexcept nogil:
     cdef Arithmetic arithmetic = context.numerics.arithmetic
-    if arithmetic == BYTES and direction.on_pixel:
-        sweep_with(<BytePixel*>NULL, direction, context, goal)
-    elif arithmetic == BYTES:
+    cdef const float* kept = kept_for(direction, context)
+    if Goal is SignsAndMagnitudes and kept != NULL and recall(kept, context, goal):
+        return
+    if arithmetic == BYTES:
         sweep_with(<ByteBlend*>NULL, direction, context, goal)
+    elif Goal is MagnitudeSums and direction.on_pixel:  # sums need no allowance for rounding
+        sweep_with(<ExactPixel*>NULL, direction, context, goal)
+    elif Goal is MagnitudeSums:
+        sweep_with(<ExactBlend*>NULL, direction, context, goal)
     elif arithmetic == FLOATS and direction.on_pixel:
         sweep_with(<FloatPixel*>NULL, direction, context, goal)
     elif arithmetic == FLOATS:

@@ -3,10 +3,10 @@
 # All is in 16-bit integers and every neighbour falls on a pixel, so nothing depends on the order
 # in which values are added, and a turn or a mirroring changes no count.
 #
-# Uses Kernel from bases.pxi; lay_out from loading.pxi; and find_tails and read_filled from
-# levels.pxi.
+# Uses Kernel from bases.pxi; lay_out from loading.pxi; find_tails and read_filled from levels.pxi;
+# and ones_in_bytes from codes.pxi.
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 from skcldp._kernels.core.numerics cimport LEVELS
@@ -14,13 +14,11 @@ from skcldp._kernels.core.records cimport (
     COLS, DIFFERENCE, LEVEL, MAX_KERNEL_SCALES, N_AXES, ROWS, SLICES, Box, Statistics, extent,
     grown
 )
-from skcldp._kernels.core.tiles cimport Run, Subject, Tile, next_run
-from skcldp._kernels.core.workspace cimport KERNEL_SLOTS, STRIP, Workspace, reserve
-
-cdef extern from *:
-    # No other pointer reaches what this one does. Without that promise, a loop with so many
-    # pointers is not vectorised.
-    ctypedef uint16_t* Unshared "uint16_t* __restrict"
+from skcldp._kernels.core.tiles cimport Run, Subject, Tile, mask_counted, next_run
+from skcldp._kernels.core.workspace cimport (
+    KERNEL_SLOTS, RUN_PIXELS, STRIP, Workspace, reserve, scratch
+)
+from skcldp._kernels.descriptors.sampling cimport Unshared, distance
 
 cdef enum:
     N_NEIGHBOURS = 8
@@ -34,6 +32,7 @@ cdef enum:
     LEVEL_PLANES = KERNEL_SLOTS
     LEVELS_INSIDE
     LEVELS_COUNTED
+    COUNTED_MASK
 
 
 cdef struct Scale:
@@ -87,12 +86,8 @@ cdef void smooth_levels(
         smoothed[i] = (square_binomial(levels + i, down, across) + 8) >> 4
 
 
-cdef inline uint16_t distance(uint16_t a, uint16_t b) noexcept nogil:
-    return max(a, b) - min(a, b)
-
-
 cdef inline void add_ring_sums(
-    const uint16_t* levels, const Py_ssize_t* offsets, int n_neighbours, const uint8_t* counted,
+    const uint16_t* levels, const Py_ssize_t* offsets, int n_neighbours, const uint16_t* counted,
     Py_ssize_t n, uint64_t* differences, uint64_t* centers,
 ) noexcept nogil:
     cdef uint32_t difference_sum = 0, center_sum = 0, own  # enough for a run with 16 neighbours
@@ -107,20 +102,14 @@ cdef inline void add_ring_sums(
             wrapped += size
             high_bytes += size >> 8
         own = (<uint32_t>high_bytes << 8) + <uint16_t>(wrapped - (high_bytes << 8))
-        difference_sum += own & -<uint32_t>counted[i]
-        center_sum += levels[i] & -<uint32_t>counted[i]
+        difference_sum += own & <int16_t>counted[i]
+        center_sum += <uint16_t>(levels[i] & counted[i])
     differences[0] += difference_sum
     centers[0] += center_sum
 
 
 cdef inline uint16_t above(uint16_t code, uint16_t limit) noexcept nogil:
     return code > limit
-
-
-cdef inline uint16_t ones_in_bytes(uint16_t bits) noexcept nogil:
-    bits -= bits >> 1 & 0x5555
-    bits = (bits & 0x3333) + (bits >> 2 & 0x3333)
-    return <uint16_t>(bits + (bits >> 4)) & 0x0F0F
 
 
 cdef void encode_ring(
@@ -184,6 +173,7 @@ cdef class LevelRings(Kernel):
                 self.scales[k].neighbours[p] = ring[p]
         for k, edge in enumerate(edges):
             self.edges[k] = edge
+        self.run_pixels = 2 * RUN_PIXELS  # since levels are half the size of floats
         self.footprint.before = reach
         self.footprint.after = reach
         self.narrowest, self.n_fields = LEVELS, FIELDS_OF_SCALE * self.n_scales + bool(edges)
@@ -205,7 +195,7 @@ cdef class LevelRings(Kernel):
         lay_out(tile, grown(own, reach, reach, 1), 1)
         cdef Py_ssize_t n = tile.plane_stride, k
         cdef Py_ssize_t steps[N_AXES]
-        cdef uint16_t* plane = <uint16_t*>reserve(
+        cdef uint16_t* plane = <uint16_t*>scratch(
             work, LEVEL_PLANES, (self.n_planes * n + STRIP) * sizeof(uint16_t)
         )
         tile.core, tile.values = own, plane
@@ -239,8 +229,8 @@ cdef class LevelRings(Kernel):
         """Count every pixel of the core that is in the subject."""
         cdef Py_ssize_t corner = offset_of(self.footprint.before, tile), k, row, start
         cdef Py_ssize_t width = extent(&tile.core, COLS)
-        tile.counted = <uint8_t*>reserve(work, LEVELS_COUNTED, tile.plane_stride)
-        memset(tile.counted, 0, tile.plane_stride)
+        tile.counted = <uint8_t*>scratch(work, LEVELS_COUNTED, tile.plane_stride + STRIP)
+        memset(tile.counted, 0, tile.plane_stride + STRIP)
         for k in range(extent(&tile.core, SLICES)):
             for row in range(extent(&tile.core, ROWS)):
                 start = k * tile.strides[SLICES] + row * tile.strides[ROWS]
@@ -261,21 +251,23 @@ cdef class LevelRings(Kernel):
         self, Run* run, const Box* box, const bint* wanted, Statistics* seen
     ) except -1 nogil:
         cdef uint16_t n_pixels
-        cdef Py_ssize_t k, i
+        cdef uint16_t* counted
+        cdef Py_ssize_t k
         while next_run(run, &self.footprint):
-            n_pixels = 0
-            for i in range(run.length):
-                n_pixels += run.counted[i]
+            counted = <uint16_t*>scratch(run.work, COUNTED_MASK, run.padded * sizeof(uint16_t))
+            n_pixels = mask_counted(run, counted)
             seen.levels.count += n_pixels
             seen.differences.count += self.n_neighbours * n_pixels
             for k in range(self.n_scales):
-                self.add_sums(run, k, seen)
+                self.add_sums(run, k, counted, seen)
         return 0
 
-    cdef void add_sums(self, const Run* run, int k, Statistics* seen) noexcept nogil:
+    cdef void add_sums(
+        self, const Run* run, int k, const uint16_t* counted, Statistics* seen
+    ) noexcept nogil:
         cdef Py_ssize_t offsets[MOST_NEIGHBOURS]
         add_ring_sums(
-            self.place(run, k, offsets), offsets, N_NEIGHBOURS, run.counted, run.length,
+            self.place(run, k, offsets), offsets, N_NEIGHBOURS, counted, run.padded,
             &seen.scales.differences[k], &seen.scales.levels[k],
         )
 

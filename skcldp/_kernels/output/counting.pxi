@@ -9,11 +9,16 @@ from libc.string cimport memset
 
 from skcldp._kernels.core.records cimport COLS, N_AXES, ROWS, SLICES, Part
 from skcldp._kernels.core.tiles cimport Run, code_t
-from skcldp._kernels.core.workspace cimport reserve
+from skcldp._kernels.core.workspace cimport reserve, scratch
 from skcldp._kernels.output.rows cimport BINS, COLUMN_CELLS, Row, first_row
 
 cdef enum:
-    FEW_BINS = 256  # four copies of these fit the stack and the first-level cache
+    FEW_BINS = 1024  # four copies of these fit the stack and the first-level cache
+    COPY_STRIDE = FEW_BINS + 48  # so that the copies of a bin are in different sets of that cache
+
+ctypedef fused count_t:
+    uint32_t
+    int64_t
 
 
 cdef struct CellAxis:
@@ -38,12 +43,12 @@ cdef void join_codes(code_t** codes, const Part* part, Py_ssize_t n, code_t* bin
         )
 
 
-cdef void count_row(
-    const code_t* bins, const Row* row, int64_t* counts, Py_ssize_t copy_stride
+cdef inline void count_row(
+    const code_t* bins, const uint8_t* counted, Py_ssize_t n, count_t* counts,
+    Py_ssize_t copy_stride,
 ) noexcept nogil:
     """Count neighbouring pixels in four copies of the histogram, or in one if the stride is 0."""
-    cdef const uint8_t* counted = row.counted
-    cdef Py_ssize_t n = row.n, i, copy
+    cdef Py_ssize_t i, copy
     for i in range(0, n - 3, 4):
         for copy in range(4):
             counts[copy * copy_stride + bins[i + copy]] += (
@@ -53,30 +58,39 @@ cdef void count_row(
         counts[bins[i]] += 1 if counted == NULL else counted[i]
 
 
+cdef inline void count_rows(
+    const code_t* bins, Row row, Py_ssize_t n_rows, Py_ssize_t stride, count_t* counts,
+    Py_ssize_t copy_stride,
+) noexcept nogil:
+    cdef Py_ssize_t r
+    for r in range(n_rows):
+        if row.counted == NULL:
+            count_row(bins + r * stride, NULL, row.n, counts, copy_stride)
+        else:
+            count_row(bins + r * stride, row.counted + r * stride, row.n, counts, copy_stride)
+
+
 cdef void count_run(
     code_t* bins, Row row, Py_ssize_t n_rows, Py_ssize_t stride, Py_ssize_t n_bins,
     int64_t* counts,
 ) noexcept nogil:
     # An increment has to wait for the last one to the same bin. With few bins that is often the
     # pixel before, so neighbouring pixels go to different copies of the histogram.
-    cdef int64_t copies[4 * FEW_BINS]
-    cdef bint few = n_bins <= FEW_BINS and 8 * n_bins <= n_rows * row.n
+    cdef uint32_t copies[4][COPY_STRIDE]
+    cdef const uint8_t* counted = row.counted
     cdef Py_ssize_t i
-    if row.counted != NULL and n_bins > FEW_BINS:
+    if n_bins <= FEW_BINS and 4 * n_bins <= n_rows * row.n:
+        for i in range(4):
+            memset(copies[i], 0, n_bins * sizeof(uint32_t))
+        count_rows(bins, row, n_rows, stride, &copies[0][0], COPY_STRIDE)
+        for i in range(n_bins):
+            counts[i] += (copies[0][i] + copies[1][i]) + (copies[2][i] + copies[3][i])
+        return
+    if counted != NULL and n_bins > 256:
         # Masked pixels add 0, all to one bin, and would wait likewise. So spread them over many.
         for i in range((n_rows - 1) * stride + row.n):
-            bins[i] = bins[i] if row.counted[i] else <code_t>(<uint8_t>i)
-    memset(copies, 0, 4 * n_bins * sizeof(int64_t) if few else 0)
-    for i in range(n_rows):
-        if few:
-            count_row(bins + i * stride, &row, copies, n_bins)
-        else:
-            count_row(bins + i * stride, &row, counts, 0)
-        if row.counted != NULL:
-            row.counted += stride
-    for i in range(n_bins if few else 0):
-        counts[i] += copies[i] + copies[n_bins + i]
-        counts[i] += copies[2 * n_bins + i] + copies[3 * n_bins + i]
+            bins[i] = bins[i] if counted[i] else <code_t>(<uint8_t>i)
+    count_rows(bins, row, n_rows, stride, counts, 0)
 
 
 cdef Py_ssize_t count_up_to(const int64_t* edges, Py_ssize_t n, int64_t pixel) noexcept nogil:
@@ -157,7 +171,7 @@ cdef int count_parts(
     CountSink sink, const Run* run, code_t** codes, Row row, const Columns* columns
 ) except -1 nogil:
     cdef Py_ssize_t stride = run.tile.strides[ROWS], k, r
-    cdef code_t* bins = <code_t*>reserve(run.work, BINS, run.padded * sizeof(code_t))
+    cdef code_t* bins = <code_t*>scratch(run.work, BINS, run.padded * sizeof(code_t))
     cdef const Part* part
     cdef int64_t* counts
     cdef Row each

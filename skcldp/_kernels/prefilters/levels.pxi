@@ -38,6 +38,9 @@ cdef enum:
     WIDE_INSIDE
     NEAREST
 
+# Were these constants, gcc would clamp to them with masks, which take twice as long as min and max.
+cdef double LOWEST = 0, HIGHEST = TOP_LEVEL
+
 
 cdef bint next_band(const Box* box, Box* band) noexcept nogil:
     """Move `band`, which at first has no rows, on to the next rows of one slice of `box`."""
@@ -176,8 +179,8 @@ def level_units(dtype, const Statistics[::1] seen):
 
 cdef inline uint16_t rounded(double level) noexcept nogil:
     level += HALF_UP
-    level = level if level > 0 else 0  # NaN too, which may lie outside the subject
-    return <int32_t>(level if level < TOP_LEVEL else TOP_LEVEL)
+    level = level if level > LOWEST else LOWEST  # NaN too, which may lie outside the subject
+    return <int32_t>(level if level < HIGHEST else HIGHEST)
 
 
 cdef inline double balance(double a, double b) noexcept nogil:
