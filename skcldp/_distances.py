@@ -16,7 +16,7 @@ from ._checks.scalars import check_integer, shown
 from ._engine.pieces import cut_range
 from ._engine.threads import count_threads, run_tasks
 
-_KERNEL_DTYPES = tuple(map(np.dtype, ("u1", "u2", "i8", "f4", "f8")))
+_KERNEL_DTYPES = dict.fromkeys(map(np.dtype, ("u1", "u2", "i8", "f4", "f8")))  # narrowest first
 
 # Bounds on one kernel call: its output stays in cache, its copies small and Ctrl-C prompt.
 _MAX_PAIRS = 2**16
@@ -143,7 +143,8 @@ def _slices(length: int, step: int) -> list[slice]:
 
 
 def _readable(array: NDArray[Any]) -> bool:
-    return array.flags.c_contiguous and array.flags.aligned and array.dtype in _KERNEL_DTYPES
+    flags = array.flags
+    return flags.c_contiguous and flags.aligned and array.dtype in _KERNEL_DTYPES
 
 
 def _kernel_rows(images: NDArray[Any]) -> NDArray[Any]:
@@ -176,6 +177,9 @@ class _Comparison:
         threads = count_threads(workers, terms / _TERMS_PER_THREAD)
         if not n or not m:
             return
+        if terms <= _TERMS_PER_THREAD and n * m <= _MAX_PAIRS and x_blocks == y_blocks == 1:
+            # Planning parts would take longer than comparing so few rows.
+            return receive(slice(0, n), slice(0, m), self._pairs(self.X, self.Y))
         copied = not (_readable(self.X) and _readable(self.Y))
         x_step, y_step = _part_shape(x_rows, y_rows, bins, threads, copied)
         row_parts = _slices(n, x_step // x_blocks)

@@ -43,15 +43,19 @@ def refuse_bad_values(name: str, histograms: NDArray[Any], *, need_counts: bool 
             )
 
 
-def _check_histograms(name: str, value: ArrayLike) -> NDArray[Any]:
-    """Return `value` with two or three axes. The kernel checks the values as it reads them."""
+def _as_dense(name: str, value: ArrayLike) -> NDArray[Any]:
     refuse_unconvertible(name, value)
     if hasattr(value, "toarray"):
         raise TypeError(f"{name} must be a dense array, got a sparse one; use {name}.toarray()")
     try:
-        array = np.asarray(value)
+        return np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must hold histograms of equal shape: {error}") from None
+
+
+def _check_histograms(name: str, value: ArrayLike) -> NDArray[Any]:
+    """Return `value` with two or three axes. The kernel checks the values as it reads them."""
+    array = value if type(value) is np.ndarray else _as_dense(name, value)
     if array.dtype.kind not in "buif":
         hint = f"; try np.array({name}.values.tolist())" if hasattr(value, "iloc") else ""
         raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}{hint}")

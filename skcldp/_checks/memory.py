@@ -9,6 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from .quotas import usable_memory
 
+_SURELY_FITS = 2**16  # elements, for which the check would take longer than a small patch does
+
 
 def _too_large(shape: tuple[int, ...], size: int) -> ValueError:
     return ValueError(
@@ -19,6 +21,8 @@ def _too_large(shape: tuple[int, ...], size: int) -> ValueError:
 
 def allocate(shape: tuple[int, ...], dtype: DTypeLike, *, zeroed: bool = False) -> NDArray[Any]:
     """Return an array for a result, or refuse with its size where memory is too small."""
+    if math.prod(shape) <= _SURELY_FITS:
+        return np.zeros(shape, dtype) if zeroed else np.empty(shape, dtype)
     return allocate_all(shape, (np.dtype(dtype),), zeroed=zeroed)[0]
 
 

@@ -1,6 +1,6 @@
 """Distances between rows of histograms.
 
-One row meets a tile of 64 rows at a time, one vector lane for each, so that the row's empty bins
+One row meets a tile of up to 64 rows at a time, one vector lane for each, so that the row's empty bins
 cost no division. A lane adds its terms in the order of the bins, in float32 within a chunk of 64
 and in float64 across chunks. The result therefore depends on the two rows alone: not on their
 neighbours, the vector width or which of them is in the tile.
@@ -10,6 +10,7 @@ add more, so each row has a `floor`, and a distance below the sum of two floors 
 float64.
 """
 
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport NAN, fabs, fabsf
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t, uintptr_t
@@ -18,19 +19,11 @@ from libc.string cimport memset
 
 import numpy as np
 
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch(address) __builtin_prefetch(address, 0, 2)
-    #else
-    #define prefetch(address)
-    #endif
-    """
-    void prefetch(const char* address) noexcept nogil
+from skcldp._kernels.core.workspace cimport prefetch
 
 cdef enum:
     LANES = 64   # rows in a tile
-    FEW = 4      # up to this many rows are not worth a tile, and go one by one
+    FEW = 32     # rows in a small tile. The compiler does not vectorise a loop over fewer.
     CHUNK = 64   # bins in a chunk, one bit each in a mask
     SPAN = 512   # bins of a row that are converted at a time
 
@@ -58,9 +51,11 @@ ctypedef fused Metric:
     RelativeL1
 
 ctypedef char* OneRow
-ctypedef short* Tile
+ctypedef short* SmallTile
+ctypedef int* Tile
 ctypedef fused Width:
     OneRow
+    SmallTile
     Tile
 
 cdef struct Rows:
@@ -150,23 +145,27 @@ cdef inline uint64_t _filled(const float* chunk) noexcept nogil:
     return <uint64_t>high << 32 | low
 
 
-cdef uint64_t _transpose(const float* rows, Py_ssize_t pitch, Py_ssize_t n,
+cdef inline int _lanes(Width width) noexcept nogil:
+    return LANES if Width is Tile else FEW if Width is SmallTile else 1
+
+
+cdef uint64_t _transpose(Width width, const float* rows, Py_ssize_t pitch, Py_ssize_t n,
                          float* tile) noexcept nogil:
-    """Turn `n` bins of LANES rows into `tile[bin][lane]`; return the bins that any row fills."""
-    # Two eight-way interleavings, because compilers turn those into vector shuffles.
+    """Turn `n` bins of a tile's rows into `tile[bin][lane]`; return the bins that any row fills."""
+    # Two interleavings, because compilers turn those into vector shuffles.
     cdef float[LANES * CHUNK] half
     cdef float[CHUNK] used
-    cdef Py_ssize_t i, k, row
+    cdef Py_ssize_t ways = _lanes(width) // 8, i, k, row
     n = (n + 15) // 16 * 16
     for row in range(8):
         for i in range(n):
-            for k in range(8):
-                half[(row * CHUNK + i) * 8 + k] = rows[(k * 8 + row) * pitch + i]
-    for i in range(8 * n):
+            for k in range(ways):
+                half[(row * CHUNK + i) * ways + k] = rows[(k * 8 + row) * pitch + i]
+    for i in range(ways * n):
         for k in range(8):
-            tile[i * 8 + k] = half[k * 8 * CHUNK + i]
+            tile[i * 8 + k] = half[k * ways * CHUNK + i]
     memset(used, 0, sizeof(used))
-    for row in range(LANES):
+    for row in range(_lanes(width)):
         for i in range(CHUNK):
             used[i] += rows[row * pitch + i]
     return _filled(used)
@@ -187,7 +186,7 @@ cdef inline void _add_chunk(Metric metric, Width width, const float* row, uint64
     cdef float[LANES] both, row_only, lane_only
     cdef const float* ys
     cdef float x, y, term, alone
-    cdef int lane, index, lanes = LANES if Width is Tile else 1
+    cdef int lane, index, lanes = _lanes(width)
     for lane in range(lanes):
         both[lane] = row_only[lane] = lane_only[lane] = 0
     used &= ~filled
@@ -252,7 +251,7 @@ cdef double _wide_distance(Metric metric, Rows* a, Py_ssize_t row_a, Rows* b,
 cdef int _add_narrow(Metric metric, Width width, Rows* a, Rows* b, double* out,
                      Py_ssize_t stride) except -1 nogil:
     """Add the float32 distances to `out`, and set the floors."""
-    cdef Py_ssize_t lanes = LANES if Width is Tile else 1
+    cdef Py_ssize_t lanes = _lanes(width)
     cdef Py_ssize_t chunks = (min(<Py_ssize_t>SPAN, a.bins) + CHUNK - 1) // CHUNK
     # An odd number of cache lines, or the rows of a chunk would evict one another.
     cdef Py_ssize_t pitch = chunks * CHUNK + 16
@@ -282,8 +281,8 @@ cdef int _add_narrow(Metric metric, Width width, Rows* a, Rows* b, double* out,
             for i in range(min(lanes, b.count - first)):
                 _load(metric, b, first + i, span * SPAN, n, b_values + i * pitch)
             for chunk in range(chunks):
-                if Width is Tile:
-                    used = _transpose(b_values + chunk * CHUNK, pitch,
+                if Width is not OneRow:
+                    used = _transpose(width, b_values + chunk * CHUNK, pitch,
                                       min(<Py_ssize_t>CHUNK, n - chunk * CHUNK), tile)
                 else:
                     tile = b_values + chunk * CHUNK
@@ -297,13 +296,15 @@ cdef int _add_narrow(Metric metric, Width width, Rows* a, Rows* b, double* out,
     return 0
 
 
-cdef int _compare(Metric metric, Rows* a, Rows* b, double* out,
+cdef int _compare(Metric metric, Rows* a, Rows* b, int lanes, double* out,
                   Py_ssize_t stride) except -1 nogil:
     cdef Py_ssize_t i, j
     cdef int64_t doubtful
     memset(out, 0, a.count * stride * sizeof(double))
-    if b.count > FEW:
+    if lanes == LANES:
         _add_narrow(metric, <Tile>NULL, a, b, out, stride)
+    elif lanes == FEW:
+        _add_narrow(metric, <SmallTile>NULL, a, b, out, stride)
     else:
         _add_narrow(metric, <OneRow>NULL, a, b, out, stride)
     for i in range(a.count):
@@ -320,21 +321,32 @@ cdef int _compare(Metric metric, Rows* a, Rows* b, double* out,
 
 
 cdef Rows _rows(array):
-    cdef const uint8_t[:, ::1] raw = array.view("u1")
-    cdef Py_ssize_t itemsize = array.itemsize
-    return Rows(<const char*>&raw[0, 0], raw.shape[0], raw.shape[1] // itemsize, itemsize,
+    return Rows(_data(array), array.shape[0], array.shape[1], array.itemsize,
                 array.dtype.kind == "f", NULL)
+
+
+cdef char* _data(array) except NULL:
+    """Return the memory of a contiguous array. A memoryview would take as long as ten rows do."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
+    cdef char* data = <char*>view.buf
+    PyBuffer_Release(&view)
+    return data
 
 
 TILE_ROWS = LANES
 
 
-cdef inline Py_ssize_t _padded(Py_ssize_t rows) noexcept nogil:
-    return (rows + LANES - 1) // LANES * LANES if rows > FEW else rows
+cdef inline Py_ssize_t _cost(Py_ssize_t rows, Py_ssize_t tiled, int lanes) noexcept nogil:
+    """Estimate the time to compare `rows` with those that are `tiled`, in that of one lane."""
+    cdef Py_ssize_t tiles = (tiled + lanes - 1) // lanes
+    # Making a tile costs about as much as one more row, and each tile has some work of its own.
+    return rows * tiled * 16 if lanes == 1 else (rows + 1) * tiles * (lanes + 8)
 
 
-cdef inline Py_ssize_t _cost(Py_ssize_t rows, Py_ssize_t tiled) noexcept nogil:
-    return (rows + 1) * _padded(tiled) if tiled > FEW else rows * tiled * (LANES // FEW)
+cdef inline int _best_lanes(Py_ssize_t rows, Py_ssize_t tiled) noexcept nogil:
+    cdef int lanes = FEW if _cost(rows, tiled, FEW) < _cost(rows, tiled, LANES) else LANES
+    return 1 if _cost(rows, tiled, 1) < _cost(rows, tiled, lanes) else lanes
 
 
 def compare_rows(x, y, bint chi2):
@@ -344,19 +356,20 @@ def compare_rows(x, y, bint chi2):
     """
     cdef Rows a = _rows(x), b = _rows(y)
     # The result is symmetric, so the side that fills its tiles better goes into them.
-    cdef bint valid, swap = _cost(b.count, a.count) < _cost(a.count, b.count)
+    cdef int lanes = _best_lanes(a.count, b.count), swapped = _best_lanes(b.count, a.count)
+    cdef bint valid, swap = _cost(b.count, a.count, swapped) < _cost(a.count, b.count, lanes)
     if swap:
-        a, b = b, a
-    cdef Py_ssize_t stride = _padded(b.count)
-    found = np.empty((a.count, stride))
-    cdef double[:, ::1] out = found
-    cdef double[::1] floors = np.zeros(a.count + b.count)
-    a.floors, b.floors = &floors[0], &floors[a.count]
+        a, b, lanes = b, a, swapped
+    cdef Py_ssize_t stride = (b.count + lanes - 1) // lanes * lanes
+    found, floors = np.empty((a.count, stride)), np.zeros(a.count + b.count)
+    cdef double* out = <double*>_data(found)
+    a.floors = <double*>_data(floors)
+    b.floors = a.floors + a.count
     with nogil:
         if chi2:
-            valid = _compare(<Chi2>NULL, &a, &b, &out[0, 0], stride)
+            valid = _compare(<Chi2>NULL, &a, &b, lanes, out, stride)
         else:
-            valid = _compare(<RelativeL1>NULL, &a, &b, &out[0, 0], stride)
+            valid = _compare(<RelativeL1>NULL, &a, &b, lanes, out, stride)
     if not valid:
         return None
     return found[:, :b.count].T if swap else found[:, :b.count]
