@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._checks.objects import refuse_mask_of_several
 from ._checks.scalars import shown
 from ._descriptors.base import joined, numbered
 from ._descriptors.texture import LOCAL_RINGS, MAP_PLAN, check_window, plan_objects, plan_texture
 from ._engine.dispatch import compute_histogram, compute_label_counts, compute_window_means
 from ._engine.outputs import normalize_counts
-from ._engine.request import check_request
+from ._engine.request import Chunked, Request, check_request
 from ._histograms import Regions
 from ._regions import Grid, Windows
 
@@ -94,7 +95,8 @@ def texture_table(
         Grey, or with any number of channels, at any bit depth. The masked pixels of a masked array
         belong to no object.
     labels : array_like of int
-        The object of each pixel, or 0 for none.
+        The object of each pixel, or 0 for none. A mask, whose only label is True, 1, 255 or 65,535,
+        must be one connected object. Give an object in several pieces any other number.
     channel_axis : int or str, optional
         The axis of the channels. Each is described alone.
     spacing, workers
@@ -119,7 +121,6 @@ def texture_table(
     """
     if isinstance(labels, Grid | Windows | None):
         raise TypeError(f"labels must be an image of whole numbers, got {shown(labels)}")
-    _refuse_mask_of_several(labels)
     scales = plan_objects(spacing)
     try:
         request = check_request(scales, image, channel_axis, workers, None, labels)
@@ -128,6 +129,7 @@ def texture_table(
         # The checks call a label image by the name that it has in every other function.
         error.args = (re.sub("^regions", "labels", str(error)),)
         raise
+    refuse_mask_of_several(_label_image(request, scales.widest.ndim), found)
     n_channels, names = request.pixels.shape[1], scales.bin_names()
     first_parts = counts.reshape(len(found), n_channels, len(names))[..., : scales.part_edges[1]]
     table = {"label": found, "n_pixels": first_parts.sum(axis=2).max(axis=1)}
@@ -183,13 +185,7 @@ def texture_map(
     return compute_window_means(LOCAL_RINGS, request, sizes)
 
 
-def _refuse_mask_of_several(labels: object) -> None:
-    """Refuse a thresholded image in place of labels, since all its objects would share one row."""
-    if isinstance(labels, np.ndarray) and labels.dtype == np.bool_ and labels.ndim:
-        from scipy import ndimage  # It is slow to import, and seldom needed.
-
-        if (count := ndimage.label(labels, np.ones((3,) * labels.ndim))[1]) > 1:
-            raise TypeError(
-                f"labels must be an image of whole numbers, got a mask of {count} separate "
-                "objects; pass skimage.measure.label(mask), or mask.astype(int) if they are one"
-            )
+def _label_image(request: Request, ndim: int) -> Any:
+    """Return the checked label image with only its spatial axes."""
+    labels = request.label_image
+    return labels.array if isinstance(labels, Chunked) else labels[(0,) * (labels.ndim - ndim)]

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._checks.arrays import as_labels
 from .._checks.axes import aligned
+from .._checks.objects import refuse_mask_of_several
 from .._descriptors.sampling import check_spacing
 from .._descriptors.texture import MAP_PLAN, check_window, plan_objects, plan_texture
 from ._inputs import read_channels
@@ -261,8 +263,9 @@ def texture_table(
         for prefix, R, letter in product(prefixes, scales, letters)
         for code, center in product(range(N_CODES[ndim][letter]), range(2))
     ]
-    labels = np.asarray(aligned(labels, image))
+    labels = as_labels(aligned(labels, image), channels[0].shape)
     found = np.setdiff1d(labels, [0])
+    refuse_mask_of_several(labels, found)
     sizes = [max(np.ma.count(each[np.equal(labels, k)]) for each in channels) for k in found]
     features = count_regions(describe, channels[0].shape, labels, True)
     table = {"label": found.astype(np.int64), "n_pixels": np.array(sizes, np.int64)}

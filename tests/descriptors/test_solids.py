@@ -38,7 +38,7 @@ def test_features_equal_the_reference(isa, data, volume, spacing):
 @few_examples
 @given(st.data(), make.volumes(3, 2, 5), spacings)
 def test_table_equals_the_reference(isa, data, volume, spacing):
-    arguments = volume[..., 0], data.draw(make.label_images(volume.shape[:3]))
+    arguments = volume[..., 0], 2 * data.draw(make.label_images(volume.shape[:3]))  # never a mask
     table = texture_table(*arguments, spacing=spacing)
     expected = reference.texture_table(*arguments, spacing=spacing)
     assert list(table) == list(expected)
