@@ -41,7 +41,8 @@ def local_ternary_pattern(
     image, P, R, mode, channel_axis, spacing, mask, workers
         As in `local_binary_pattern`.
     threshold : float
-        The least difference from the centre that sets a bit, in the image's own units.
+        The least difference from the centre that sets a bit, in the image's own units. A float32
+        copy of 8-bit pixels, from 0 to 1, has at ``5 / 255`` the codes that they have at 5.
     method : {'uniform', 'default', 'ror', 'nri_uniform', 'count', 'sphere'}, optional
         How the bits become a code. See `local_binary_pattern`.
 
@@ -63,8 +64,8 @@ def local_ternary_pattern(
     >>> [int(codes[1, 1]) for codes in local_ternary_pattern(image, 4, 1, 3, "default")]
     [10, 1]
     """
-    scales, fields, mode = plan_ternary_maps(P, R, method, mode, spacing)
-    thresholds = check_threshold(threshold)
+    thresholds, divisor = check_threshold(threshold)
+    scales, fields, mode = plan_ternary_maps(P, R, divisor, method, mode, spacing)
     request = check_request(scales, image, channel_axis, workers, mask, None, thresholds)
     return LTP(*compute_maps(scales, request, fields, mode))
 
@@ -105,7 +106,8 @@ def ternary_histogram(
     >>> ternary_histogram(data.brick(), 8, 2, threshold=5).shape
     (20,)
     """
-    scales, thresholds = plan_ternary(P, R, method, spacing), check_threshold(threshold)
+    thresholds, divisor = check_threshold(threshold)
+    scales = plan_ternary(P, R, divisor, method, spacing)
     request = check_request(scales, image, channel_axis, workers, mask, regions, thresholds)
     return compute_histogram(scales, request, normalize)
 

@@ -65,11 +65,11 @@ class Describer:
         for flag in sorted(given - _PARAMETERS.get(self.name, set())):
             takers = " or ".join(name for name, taken in _PARAMETERS.items() if flag in taken)
             raise ValueError(f"{flag} is for --features {takers}, and not for {self.name}")
-        self._thresholds = None
+        self._thresholds, self._divisor = None, 0
         if self.name == "ternary_histogram":
             if options.threshold is None:
                 raise ValueError("ternary_histogram needs --threshold, in the images' own units")
-            self._thresholds = check_threshold(options.threshold)
+            self._thresholds, self._divisor = check_threshold(options.threshold)
         self._options, self._tile = options, tile
         self._plans = {has_color: self._plan(has_color) for has_color in (False, True)}
 
@@ -82,7 +82,7 @@ class Describer:
             "pattern_histogram": lambda: plan_patterns(P, R, scheme, "uniform", 0),
             "multiscale_cldp": plan_multiscale,
             "mrelbp": plan_mrelbp,
-            "ternary_histogram": lambda: plan_ternary(P, R, "uniform", None),
+            "ternary_histogram": lambda: plan_ternary(P, R, self._divisor, "uniform", None),
             "dct_sign_histogram": lambda: plan_dct(8, 1),
             "color_histogram": lambda: plan_color((16, 4, 4)),
         }

@@ -103,7 +103,8 @@ class Ring(Kernel):
     ) -> None: ...
 
 @final
-class TernaryRing(Ring): ...
+class TernaryRing(Ring):
+    def __init__(self, divisor: float, rounding: float, **arguments: Any) -> None: ...
 
 @final
 class ExtendedRing(Kernel):

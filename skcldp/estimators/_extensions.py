@@ -59,10 +59,11 @@ class TernaryHistogram(_Histogram):
     @property
     def thresholds(self) -> tuple[Any, Any]:  # type: ignore[override]
         """`threshold`, as the pair that `PatternHistogram` takes."""
-        return check_threshold(self.threshold)
+        return check_threshold(self.threshold).pair
 
     def _plan(self) -> Scales:
-        return plan_ternary(self.P, self.R, self.method, self.spacing)
+        divisor = check_threshold(self.threshold).divisor
+        return plan_ternary(self.P, self.R, divisor, self.method, self.spacing)
 
 
 class MRELBP(_Histogram):

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -24,6 +25,20 @@ from ._thresholds import Thresholds, least_set_values
 class LTP(NamedTuple):
     upper: NDArray[Any]
     lower: NDArray[Any]
+
+
+def _restored(channel: NDArray[Any], divisor: int) -> NDArray[Any]:
+    """Return a float32 channel with each value from -1 to 1 as the level that was rounded to it."""
+    if not divisor or channel.dtype.char != "f":
+        return channel
+    restored = channel.astype(np.float64)
+    values = np.ma.getdata(restored)
+    for pixel, value in np.ndenumerate(values):
+        if abs(value) <= 1:
+            level = Fraction(round(Fraction(value) * divisor), divisor)
+            if abs(Fraction(value) - level) <= abs(level) / 2**23:
+                values[pixel] = float(level)
+    return restored
 
 
 def _code(
@@ -58,13 +73,14 @@ def local_ternary_pattern(
     >>> [int(codes[1, 1]) for codes in reference.local_ternary_pattern(image, 4, 1, 3, "default")]
     [10, 1]
     """
-    check_threshold(threshold)
-    scales, _, mode = plan_ternary_maps(P, R, method, mode, spacing)
+    (threshold, _), divisor = check_threshold(threshold)
+    scales, _, mode = plan_ternary_maps(P, R, divisor, method, mode, spacing)
     ring: Any = scales.widest
     rings = circles(ring.P, ring.R, ring.spacing, ring.method)
     channels = read_channels(
         scales, image, channel_axis, workers, mask, needs_interior=mode == "valid"
     )
+    channels = [_restored(channel, divisor) for channel in channels]
     dtype = np.min_scalar_type(largest_code(ring.P, ring.method))
 
     def side(upper: bool) -> NDArray[Any]:
@@ -98,11 +114,12 @@ def ternary_histogram(
     >>> reference.ternary_histogram(image, 4, 1, 3).nonzero()[0].tolist()
     [5, 7]
     """
-    check_threshold(threshold)
-    scales: Any = plan_ternary(P, R, method, spacing)
+    (threshold, _), divisor = check_threshold(threshold)
+    scales: Any = plan_ternary(P, R, divisor, method, spacing)
     channels = read_channels(
         scales, image, channel_axis, workers, mask, regions, needs_interior=mask is None
     )
+    channels = [_restored(channel, divisor) for channel in channels]
 
     def describe(region: list[Pixel]) -> list[Part]:
         parts = []

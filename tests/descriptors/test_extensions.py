@@ -2,17 +2,20 @@
 
 from fractions import Fraction
 
+import dask.array as da
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
+from skimage import data, img_as_float32
 from support import strategies as make
 from support.descriptors import assert_same
 
 import skcldp
 from skcldp import reference
 from skcldp._descriptors.medians import median_program
+from skcldp.estimators import TernaryHistogram
 
 pytestmark = pytest.mark.usefixtures("isa")
 slow = settings(max_examples=settings().max_examples // 4)
@@ -111,4 +114,53 @@ def test_turning_and_mirroring_change_no_count(image, threshold, turn):
     assert_same(
         skcldp.ternary_histogram(turn(image), 8, 2.4, threshold),
         skcldp.ternary_histogram(image, 8, 2.4, threshold),
+    )
+
+
+PHOTO = data.camera()[100:260, 100:400]
+FLOAT32_COPIES = {
+    "divided": (PHOTO, 255, lambda image: image.astype(np.float32) / 255),
+    "skimage": (PHOTO, 255, img_as_float32),
+    "16 bits": (PHOTO + np.uint16(60_000), 65535, img_as_float32),
+    "12 bits": (PHOTO + np.uint16(3000), 4095, lambda image: image / np.float32(4095)),
+    "10 bits": (PHOTO + np.uint16(700), 1023, lambda image: image / np.float32(1023)),
+    "decimals": (PHOTO - np.int16(9000), 10_000, lambda image: image * np.float32(1e-4)),
+    "whole": (PHOTO + np.int32(16_000_000), 1, np.float32),
+    "binary": (PHOTO, 256, lambda image: image / np.float32(256)),
+    "big-endian": (PHOTO, 255, lambda image: (image / 255).astype(">f4")),
+}
+
+
+@pytest.mark.parametrize("R", [1, 2])
+@pytest.mark.parametrize("name", FLOAT32_COPIES)
+def test_ternary_codes_of_float32_are_those_of_the_integers(name, R):
+    image, white, convert = FLOAT32_COPIES[name]
+    for levels in (1, 5):
+        expected = skcldp.local_ternary_pattern(image, 8, R, levels, "default")
+        for threshold in (levels / white, np.float32(levels / white)):
+            codes = skcldp.local_ternary_pattern(convert(image), 8, R, threshold, "default")
+            assert_same(codes, expected)
+
+
+@pytest.mark.parametrize("levels", [5, 4.5])
+def test_every_way_to_ternary_counts_reads_float32_alike(levels):
+    image, threshold = img_as_float32(PHOTO), levels / 255
+    expected = skcldp.ternary_histogram(PHOTO, 8, 1, levels)
+    transformer = TernaryHistogram(8, 1, threshold, normalize=False)
+    assert_same(skcldp.ternary_histogram(image, 8, 1, threshold, workers=3), expected)
+    assert_same(
+        skcldp.ternary_histogram(da.from_array(image, 70), 8, 1, threshold).compute(), expected
+    )
+    assert_same(transformer.fit_transform([image, PHOTO / 255]), np.stack([expected] * 2))
+
+
+@given(make.images(5, spare=4, dtypes=["uint8"]), st.sampled_from([255, 1023, 1000, 77]), st.data())
+def test_ternary_maps_of_float32_levels_equal_the_reference(image, white, data):
+    # Some values pass 1, and some lie a few roundings from their level.
+    nudges = data.draw(make.generators).integers(-3, 4, image.shape) * np.float32(2**-24)
+    image = (image % 8 + np.float32(white - 6)) / white * (1 + nudges.astype(np.float32))
+    threshold = data.draw(st.sampled_from([float, np.float32]))(2 / white)
+    assert_same(
+        skcldp.local_ternary_pattern(image, 8, 1, threshold, "default"),
+        reference.local_ternary_pattern(image, 8, 1, threshold, "default"),
     )

@@ -60,6 +60,9 @@ cdef class Kernel:
         """In LEVELS, make `tile` hold `own` with its margin, unless it does already."""
         return 0
 
+    cdef void amend(self, const Subject* subject, Tile* tile) noexcept nogil:
+        """Change the values of a tile that has just been read, if there is no prefilter."""
+
     cdef int measure(
         self, Run* run, const Box* box, const bint* wanted, Statistics* seen
     ) except -1 nogil:

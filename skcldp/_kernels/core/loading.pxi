@@ -262,6 +262,7 @@ cdef int load_tile(
     )
     if kernel.prefilter is None:
         read_tile(work, subject, border, INSIDE, tile)
+        kernel.amend(subject, tile)
     else:
         read_prefiltered(work, subject, kernel, tile)
     if not is_empty(&tile.core):
