@@ -1,18 +1,19 @@
 """The one rule that brings values of any range to 8 bits. The manual's page on files states it.
 
 Each step is continuous in the values and in how often each occurs, so that no single pixel can
-change the look of the others by much.
+change the look of the others by much. The one exception is a picture that would come out blank.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._pixels import row_bands
 
 Floats = NDArray[np.float64]
+_Line = tuple[float, float, float]  # a value, its level, and the levels that each further unit adds
 
 # Enough values to place a percentile, and few enough to sort in a fraction of a millisecond
 _SAMPLE_VALUES = 2**14
@@ -57,22 +58,41 @@ def to_uint8(pixels: NDArray[Any], white: int | None = None) -> NDArray[np.uint8
     if values.dtype == np.uint8:
         return np.ma.filled(pixels, 0)
     whites = (white,) if white else _WHITES[1:] if values.dtype.kind in "iu" else _WHITES
-    low, low_level, gain = _choose_line(_measure(pixels), [w * _SHRINK for w in whites])
+    line = _fit_line(pixels, [w * _SHRINK for w in whites])
     result = np.empty(values.shape, np.uint8)
-    with np.errstate(over="ignore", invalid="ignore"):  # Outliers may overflow, and are clipped.
-        for rows in row_bands(values):
-            levels = np.multiply(values[rows], _SHRINK, dtype=np.float64)
-            levels -= low
-            levels *= gain
-            levels += low_level + 0.5  # The cast below rounds down.
-            result[rows] = levels.clip(0, 255, out=levels)
+    for rows in row_bands(values):
+        result[rows] = _levels(values[rows], line)
     if mask is not np.ma.nomask:
         result[mask] = 0
     return result
 
 
-def _measure(pixels: NDArray[Any]) -> _Range:
-    values, counts = np.unique(_sample(pixels), return_counts=True)
+def _levels(values: ArrayLike, line: _Line) -> NDArray[np.uint8]:
+    low, low_level, gain = line
+    with np.errstate(over="ignore", invalid="ignore"):  # Outliers may overflow, and are clipped.
+        levels = np.multiply(values, _SHRINK, dtype=np.float64)
+        levels -= low
+        levels *= gain
+        levels += low_level + 0.5  # The cast below rounds down.
+        return levels.clip(0, 255, out=levels).astype(np.uint8)
+
+
+def _fit_line(pixels: NDArray[Any], whites: list[float]) -> _Line:
+    seen = _measure(_sample(pixels))
+    line = _choose_line(seen, whites)
+    if seen.low < seen.high:
+        return line
+    # The picture looks blank, but the grid may have missed all that it shows, or dropped it as
+    # outliers. If this line would erase most of that, it is all there is to go by.
+    blank = np.float64(seen.low / _SHRINK)
+    marks = _sample_marks(pixels, blank)
+    if 2 * np.count_nonzero(_levels(marks, line) == _levels([blank], line)) <= len(marks):
+        return line
+    return _choose_line(_measure(np.append(marks, np.full(len(marks), blank))), whites)
+
+
+def _measure(sample: NDArray[Any]) -> _Range:
+    values, counts = np.unique(sample, return_counts=True)
     if not len(values):
         return _Range(0, 0, 0)
     values = values.astype(np.float64) * _SHRINK
@@ -113,6 +133,20 @@ def _sample(pixels: NDArray[Any]) -> NDArray[Any]:
         step //= 2
 
 
+def _sample_marks(pixels: NDArray[Any], blank: np.float64) -> NDArray[Any]:
+    """Return an even sample of the usable values that are not `blank`, wherever they lie."""
+
+    def marks(rows: slice) -> NDArray[Any]:
+        band = np.asarray(pixels[rows])
+        found = band[(band != blank) & ~np.ma.getmask(pixels[rows])]
+        return found[np.isfinite(found)]
+
+    counts = [(rows, len(marks(rows))) for rows in row_bands(pixels)]
+    step = math.ceil(sum(count for _, count in counts) / _SAMPLE_VALUES)
+    # Each is copied, or it would keep the marks of its whole band.
+    return np.concatenate([[], *(marks(rows)[::step].copy() for rows, count in counts if count)])
+
+
 def _mean_between(values: Floats, weights: Floats, shares: tuple[float, float]) -> float:
     """Return the mean of sorted values between two shares of their weight: a smooth quantile."""
     reached = np.cumsum(weights)
@@ -123,8 +157,7 @@ def _mean_between(values: Floats, weights: Floats, shares: tuple[float, float]) 
     return float(values[first] + parts @ (values[first : last + 1] - values[first]))
 
 
-def _choose_line(values: _Range, whites: list[float]) -> tuple[float, float, float]:
-    """Return a value, its level, and the levels that each further unit adds."""
+def _choose_line(values: _Range, whites: list[float]) -> _Line:
     top = values.high - min(values.low, 0)
     passed = [white for white in whites if white < top]
     fitting = [white for white in whites if white >= top] or [top]

@@ -232,3 +232,32 @@ def test_other_files_are_not_plain(tmp_path):
     (tmp_path / "lossless.jpg").write_bytes(imagecodecs.jpeg8_encode(GRAY, lossless=True))
     (tmp_path / "empty.jpg").touch()
     assert not [p for p in (*tmp_path.iterdir(), tmp_path / "gone.png") if is_plain_picture(p)]
+
+
+@pytest.mark.parametrize("side", [100, 700, 2500])
+@pytest.mark.parametrize(("blank", "contrast"), [(0, 1e-3), (0.5, 1e-3), (0, -1e-9), (3e4, 50)])
+def test_one_faint_row_on_a_blank_picture_shows_wherever_it_lies(side, blank, contrast):
+    marks = contrast * np.resize(NOISE, side)
+    for row in (0, 1):  # The grid of samples has the first, and misses the second.
+        image = np.full((side, side), blank, np.float32)
+        image[row] += marks
+        image[-1, -1], image[-2, -1] = np.nan, 1e9
+        pixels = prepared(image)
+        assert np.ptp(pixels[2:-2]) == 0
+        assert np.ptp(pixels[row]) > 50
+        assert np.corrcoef(pixels[row], marks)[0, 1] > 0.99
+
+
+def test_an_even_faint_line_shows():
+    image = np.zeros((2000, 2000, 3))
+    image[:, 7] = 1e-4
+    assert np.array_equal(prepared(image) > 0, image > 0)
+
+
+def test_a_few_plain_pixels_leave_a_blank_picture_its_level():
+    image = np.full((700, 700), 100, np.uint8)
+    image[1, :40] = np.arange(80, 120)
+    assert_same(prepared(image / 255), image)
+    hot = np.full((700, 700), 100 / 255)
+    hot[1, 1], hot[1, 2] = 1e6, -9999
+    assert prepared(hot)[5, 5] == 100
