@@ -18,6 +18,8 @@ _ADVICE = "read it with tifffile.imread, and pass on the plane or the channels t
 _SLIDE_EXTRAS = ("label", "macro", "map", "overview", "thumbnail")
 # No picture is this narrow, so a last axis of no more than this is its channels.
 _MOST_UNNAMED_CHANNELS = 16
+# So is one that both other axes are this many times as long as: few stacks have such narrow pages.
+_NARROW = 3
 # Room for the link to the next page, and for the alignment of a file's parts
 _PADDING = 32
 
@@ -95,8 +97,8 @@ def read_samples(series: Any) -> NDArray[Any]:
     kept = [(a, n) for a, n in zip(series.axes, series.shape, strict=True) if n > 1 or a in "YX"]
     axes, shape = "".join(a for a, _ in kept), tuple(n for _, n in kept)
     # Given (rows, cols, channels) and no more, tifffile writes a narrow page for each row.
-    if axes == "QYX" and shape[2] <= _MOST_UNNAMED_CHANNELS < min(shape[:2]):
-        axes = "YXC"
+    if axes == "QYX" and (side := min(shape[:2])) > _MOST_UNNAMED_CHANNELS:
+        axes = "YXC" if shape[2] <= max(_MOST_UNNAMED_CHANNELS, side / _NARROW) else axes
     for axis, length in zip(axes, shape, strict=True):
         if axis in "QI":
             raise RefusedError(

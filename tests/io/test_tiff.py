@@ -115,6 +115,15 @@ def test_stack_is_never_one_slice(write, options, message):
         read_image(path)
 
 
+def test_many_channels_that_tifffile_took_for_columns_are_read(write):
+    cube = np.random.default_rng(0).integers(0, 4096, (60, 80, 20), np.uint16)
+    assert_same(read_image(write(cube)), cube)
+    # These may as well be slices, or crops that are taller than they are wide.
+    for shape in ((20, 60, 80), (60, 80, 21), (300, 64, 32)):
+        with pytest.raises(ValueError, match=f"{shape[0]} like pages"):
+            read_image(write(np.resize(cube, shape)))
+
+
 @pytest.mark.parametrize("other", [GRAY, SMALL[:20, :80], SMALL[:40, :60]])
 def test_separate_pictures_are_refused(write, other):
     with pytest.raises(ValueError, match="2 separate pictures"):
