@@ -17,8 +17,15 @@ _WHY_EMPTY = (
 
 
 def refuse_unconvertible(name: str, value: object) -> None:
-    """Refuse what conversion to an array would silently compute or unmask."""
+    """Refuse what conversion to an array would silently compute, unmask or take for a bin."""
     refuse_lazy(name, value)
+    columns = value if isinstance(value, dict) else getattr(value, "columns", ())
+    for column in ("label", "n_pixels"):  # which texture_table puts before its features
+        if column in columns:
+            raise ValueError(
+                f"{name} has a column {column!r}, which is no bin of a histogram. Pass only the "
+                'features, as with pandas.DataFrame(table).drop(columns=["label", "n_pixels"])'
+            )
     parts = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(part, np.ma.MaskedArray) and np.ma.is_masked(part) for part in parts):
         raise ValueError(f"{name} has masked values; say what they count as with .filled(0)")

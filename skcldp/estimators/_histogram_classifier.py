@@ -157,11 +157,6 @@ class HistogramClassifier(ClassifierMixin, BaseEstimator):
         return np.asarray(1 - np.exp(np.concatenate(excesses) / 2))
 
     def _check_rows(self, histograms: NDArray[Any], *, need_counts: bool) -> None:
-        for name in {"label", "n_pixels"}.intersection(getattr(self, "feature_names_in_", ())):
-            raise ValueError(
-                f"X has a column {name!r}, which is no bin of a histogram. Pass only the features, "
-                'as with table.drop(columns=["label", "n_pixels"])'
-            )
         check_non_negative(histograms, type(self).__name__)
         refuse_bad_values("X", histograms, need_counts=need_counts)
 

@@ -11,8 +11,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skcldp import texture_features, texture_table
-from skcldp.estimators import HistogramClassifier, TextureFeatures, _subspaces
+from skcldp import histogram_distances, texture_features, texture_table
+from skcldp.estimators import (
+    HistogramClassifier,
+    NearestHistogramClassifier,
+    TextureFeatures,
+    _subspaces,
+)
 
 TEXTURES = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
 
@@ -141,12 +146,17 @@ def test_a_row_that_counted_nothing_is_refused_by_number():
                 method([good, good, row])
 
 
-def test_a_whole_table_is_refused():
-    table = pd.DataFrame(texture_table(data.brick()[:8, :8], np.arange(64).reshape(8, 8) // 32 + 1))
-    with pytest.raises(ValueError, match="drop"):
-        HistogramClassifier().fit(table, [0, 1])
+@pytest.mark.parametrize("make", [HistogramClassifier, NearestHistogramClassifier])
+def test_a_whole_table_is_refused(make):
+    columns = texture_table(data.brick()[:8, :8], np.arange(64).reshape(8, 8) // 32 + 1)
+    table = pd.DataFrame(columns)
     features = table.drop(columns=["label", "n_pixels"])
-    assert HistogramClassifier().fit(features, [0, 1]).predict(features).tolist() == [0, 1]
+    model = make().fit(features.to_numpy(), [0, 1])
+    for wrong in (table, table.drop(columns="label"), table.drop(columns="n_pixels"), columns):
+        for call in (lambda X: make().fit(X, [0, 1]), model.predict, histogram_distances):
+            with pytest.raises(ValueError, match=r"X has a column.*drop"):
+                call(wrong)
+    assert make().fit(features, [0, 1]).predict(features).tolist() == [0, 1]
 
 
 def test_memory_is_linear_in_the_rows_and_the_model_does_not_grow():
