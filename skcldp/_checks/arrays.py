@@ -143,6 +143,8 @@ def _as_array(name: str, value: Any) -> Array:
         raise ValueError(
             f"{name} must be a rectangular array of numbers, got {shown(value)}"
         ) from error
+    if type(array.data) is not np.ndarray:  # it would behave as what it masks, such as a matrix
+        array = np.ma.array(np.asarray(array.data), mask=np.ma.getmask(array))
     if no_data and array.dtype.kind in "uif":
         array = _mask_values(array, no_data)
     stays_masked = array.dtype.kind not in "buif" or np.ma.isMaskedArray(value)

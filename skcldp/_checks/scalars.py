@@ -19,6 +19,10 @@ def shown(value: object) -> str:
 
 
 def _within(name: str, value: Any, low: float, high: float, wanted: str) -> Any:
+    if getattr(value, "chunks", None) == ():
+        raise TypeError(f"{name} must be {wanted}, got a Dask array; call its compute method")
+    if getattr(value, "dims", None) == ():  # a number from xarray, such as a mean
+        value = np.asarray(value)
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item() if value.dtype.kind != "f" else float(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):

@@ -195,3 +195,26 @@ def test_the_callers_settings_of_numpy_and_dask_change_nothing():
                 (result,) = dask.compute(describe(lazy, mask=lazy >= 0))
                 assert_same(result, describe(image, mask=image >= 0))
     """)
+
+
+def test_numbers_may_come_from_xarray():
+    five, spacing = xarray.DataArray([4, 6]).mean(), xarray.DataArray([2.0, 1.0], dims="axis")
+    for module in (skcldp, skcldp.reference):
+        assert_same(
+            module.ternary_histogram(IMAGE, 8, five / 5, five, spacing=spacing),
+            skcldp.ternary_histogram(IMAGE, 8, 1, 5, spacing=(2, 1)),
+        )
+    assert_same(
+        skcldp.clbp(IMAGE, thresholds=(five, 20 * five)), skcldp.clbp(IMAGE, thresholds=(5, 100))
+    )
+    mean = xarray.DataArray([4, 6]).chunk().mean()
+    for lazy in (mean, mean.data):
+        with pytest.raises(TypeError, match=r"^threshold must.*compute"):
+            skcldp.ternary_histogram(IMAGE, 8, 1, lazy)
+
+
+@every_function
+def test_a_masked_matrix_is_a_masked_array(describe):
+    expected = describe(np.ma.array(IMAGE, mask=~MASK))
+    assert_same(describe(np.ma.array(IMAGE.view(np.matrix), mask=~MASK)), expected)
+    assert_same(describe(IMAGE, mask=np.ma.array(MASK.view(np.matrix), mask=~MASK)), expected)
