@@ -15,7 +15,7 @@ _BLOCK_SIDES = {2: (128, 512), 3: (32, 64, 64)}
 class _Block(NamedTuple):
     """The objects in a block, which shares its last face on each axis with the next block."""
 
-    count: int
+    n_objects: int
     # For each axis, the object of each run of pixels on the first face, and on the last
     faces: list[tuple[Array, ...]]
 
@@ -80,7 +80,7 @@ def _find_objects(mask: Array) -> _Block:
 
 def _count_joined(blocks: Array) -> int:
     """Count the objects, once those that meet on the face between two blocks are joined."""
-    counts = np.reshape([block.count for block in blocks.flat], blocks.shape)
+    counts = np.reshape([block.n_objects for block in blocks.flat], blocks.shape)
     if np.count_nonzero(counts) < 2:
         return int(counts.sum())
     from scipy.sparse import coo_array, csgraph

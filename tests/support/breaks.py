@@ -137,6 +137,15 @@ IN_KERNELS = {
         "~upper[i]",
         "descriptors/test_extensions.py",
     ),
+    "float32-levels-not-restored": Break(
+        "_descriptors/ternary.py",
+        "TernaryRing(self.divisor,",
+        "TernaryRing(0,",
+        "descriptors/test_extensions.py",
+    ),
+    "objects-not-joined-across-blocks": Break(
+        "_checks/objects.py", "if counts[before]:", "if False:", "checks/test_mask_as_labels.py"
+    ),
     "neighbour-tie-is-zero": Break(
         "_kernels/descriptors/extended.pxi",
         "EIGHT * most >= total",
