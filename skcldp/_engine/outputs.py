@@ -14,7 +14,7 @@ from .._descriptors.base import Scales
 from .._regions import Cells
 from .pieces import cut_range
 from .records import Boxes, box_sizes
-from .threads import count_threads, run_queues, run_tasks
+from .threads import count_threads, run_queues, run_tasks, shared_queues
 
 _PRIVATE_BINS = 2**21  # that the threads' own copies of a histogram may have in all
 _BINS_AT_ONCE = 2**21  # in a task that only goes over counts: a few milliseconds
@@ -67,8 +67,8 @@ class Counts(Output):
         own = counts[..., self.bins]
         copies = np.zeros((min(threads - 1, _PRIVATE_BINS // own.size), *own.shape), np.int64)
         sinks = [_kernels.pipeline.CountSink(self.layout, copy, 0, self.cells) for copy in copies]
-        pieces = iter(cut(boxes))
-        run_queues(operator.call, [_emissions(emit, s, pieces) for s in (self.sink, *sinks)])
+        queues = zip((self.sink, *sinks), shared_queues(cut(boxes), 1 + len(sinks)), strict=True)
+        run_queues(operator.call, [_emissions(emit, sink, pieces) for sink, pieces in queues])
         for copy in copies:
             own += copy
         self.finish(boxes["subject"][:1])

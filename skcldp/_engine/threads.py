@@ -1,8 +1,10 @@
 """One shared thread pool for kernels that release the GIL."""
 
+import contextvars
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
 from functools import partial
@@ -65,13 +67,16 @@ def _offer(call: Callable[[], None]) -> futures.Future[None]:
 
     if _pool is not None:
         with suppress(RuntimeError):
-            _pool.submit(start)
+            # Without the GIL, a thread would keep the NumPy and warning settings of the call that
+            # happened to start it.
+            _pool.submit(contextvars.copy_context().run, start)
     return future
 
 
 def run_queues(work: Callable[[Task], object], queues: Sequence[Iterable[Task]]) -> None:
     """Call `work` on every task, with one thread for each queue and a queue's tasks in order.
 
+    No two queues may draw on one iterator; `shared_queues` makes some that share their tasks.
     An error or Ctrl-C stops every queue after its current task, so keep tasks short.
     """
     failed = False
@@ -108,6 +113,20 @@ def run_queues(work: Callable[[Task], object], queues: Sequence[Iterable[Task]])
         raise
 
 
+def shared_queues(tasks: Iterable[Task], count: int) -> list[Iterator[Task]]:
+    """Return `count` queues, of which the first to ask gets the next task."""
+    # One iterator would not do: without the GIL, it can give the same item to two threads.
+    waiting = deque(tasks)
+
+    def take() -> Iterator[Task]:
+        with suppress(IndexError):
+            while True:
+                yield waiting.popleft()
+
+    return [take() for _ in range(count)]
+
+
 def run_tasks(work: Callable[[Task], object], tasks: Sequence[Task], threads: int) -> None:
     """Call `work` on every task, each on whichever thread is free."""
-    run_queues(work, [iter(tasks)] * max(1, min(threads, len(tasks))))
+    count = min(threads, len(tasks))
+    run_queues(work, shared_queues(tasks, count) if count > 1 else [tasks])
