@@ -17,13 +17,21 @@ Array = NDArray[Any]
 _NO_DATA_KEYS = ("_FillValue", "missing_value", "nodata", "nodatavals")
 
 
+def _if_loaded(module: str, name: str) -> Any:
+    """Return something from a module, or None if that is not imported yet.
+
+    Another thread may be halfway through importing it, and then none of its objects exist yet.
+    """
+    return getattr(sys.modules.get(module), name, None)
+
+
 def is_lazy(array: object) -> bool:
     """Tell whether `array` is computed by Dask, without importing Dask."""
     if array is None or type(array) is np.ndarray:
         return False
     # Without Dask loaded there are no collections, and asking xarray would load it.
-    dask = sys.modules.get("dask")
-    return dask is not None and not isinstance(array, type) and dask.is_dask_collection(array)
+    is_collection = _if_loaded("dask", "is_dask_collection")
+    return is_collection is not None and not isinstance(array, type) and is_collection(array)
 
 
 def holds_lazy(value: object, depth: int = 3) -> bool:
@@ -43,9 +51,9 @@ def refuse_lazy(name: str, value: object, depth: int = 1) -> None:
 
 def as_dask_array(name: str, value: Any) -> Array:
     """Return the Dask array that a lazy `value` is, or that it wraps as xarray does."""
-    arrays = sys.modules.get("dask.array")
+    dask_array = _if_loaded("dask.array", "Array")
     for candidate in (value, getattr(value, "data", None)):
-        if arrays is not None and isinstance(candidate, arrays.Array):
+        if dask_array is not None and isinstance(candidate, dask_array):
             return candidate
     raise TypeError(
         f"{name} must be an array, got a lazy {type(value).__name__}; convert it to a Dask array"
@@ -153,8 +161,8 @@ def _as_array(name: str, value: Any) -> Array:
 
 def _shown_by_viewer(image: Any) -> Any:
     """Return a PIL image as grey or RGB values, where it holds indices or another colour space."""
-    pillow = sys.modules.get("PIL.Image")
-    if pillow is None or not isinstance(image, pillow.Image):
+    pillow_image = _if_loaded("PIL.Image", "Image")
+    if pillow_image is None or not isinstance(image, pillow_image):
         return image
     if image.mode not in ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB"):
         return image

@@ -16,6 +16,8 @@ _WHOLE_PIXELS = 2**22
 
 
 def read_with_pillow(file: BinaryIO, max_side: int | None) -> Contents:
+    # Left to itself, Image.open can miss a format whose plugin another thread is loading.
+    Image.init()
     picture = Image.open(file)
     if picture.format == "EPS":
         raise OSError("PostScript is a program, not a raster image")
