@@ -16,7 +16,7 @@ from ._keys import real_folder
 from ._pruning import check_folder, is_file_within, with_linked_folders
 from ._results import Key
 from ._sketch import SUMMARY
-from ._sketch_rows import Scan, Sketched, sketch_of
+from ._sketch_rows import Scan, Sketched, is_removed, sketch_of
 from ._sources import digest_of
 from ._upgrading import check_sketches
 
@@ -171,7 +171,7 @@ class _Search:
         if not self._is_usable(i):
             return None
         sketch = sketch_of(self._database, entry.id, encode_key(entry.key))[1]
-        self.scan.unread += sketch is None
+        self.scan.unread += sketch is None and not is_removed(self._database, entry.id)
         return sketch and Look.of(sketch)
 
     def _check(self, i: int) -> bool:

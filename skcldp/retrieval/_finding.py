@@ -15,7 +15,7 @@ from ._database import Database
 from ._entries import encode_key
 from ._results import Location, first_matches
 from ._sketch import SKETCH_SIDE, Sketch
-from ._sketch_rows import Scan, Sketched, sketch_of
+from ._sketch_rows import Scan, Sketched, is_removed, sketch_of
 from ._windows import WINDOW_BYTES, Box, Views
 
 # The most pictures on which a swatch is laid. Each takes about 7 ms.
@@ -61,8 +61,7 @@ class Query:
             if not trying and len(found) >= self._k:
                 break
             if (sketch := sketch_of(database, row_id, encode_key(key))[1]) is None:
-                # It may only have been replaced or removed since its windows were read.
-                damaged += bool(database.fetch("SELECT 1 FROM images WHERE id = ?", [row_id]))
+                damaged += not is_removed(database, row_id)
                 continue
             correlation, box = self._fit(sketch) if trying else (0, None)
             any_fit |= correlation >= _SURE

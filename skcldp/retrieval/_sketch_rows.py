@@ -65,6 +65,14 @@ def sketch_of(database: Database, row_id: int, key: object) -> tuple[bytes, Sket
     return b"", None
 
 
+def is_removed(database: Database, row_id: int) -> bool:
+    """Tell whether an entry has been removed or replaced, as it may be during a query."""
+    try:
+        return not database.fetch("SELECT 1 FROM images WHERE id = ?", [row_id])
+    except DamagedError:
+        return False
+
+
 class Sketched(NamedTuple):
     """An entry, with one column of its sketch."""
 
