@@ -2,7 +2,7 @@ project(
   'skcldp',
   'c',
   'cython',
-  meson_version: '>=1.3',
+  meson_version: '>=1.5',
   # gcc vectorises the row loops only at -O3.
   default_options: ['buildtype=release', 'b_ndebug=if-release', 'c_std=c11'],
 )

@@ -6,11 +6,20 @@ cython_args = [
   '-Xinitializedcheck=' + checked,
   '-Xwraparound=False',
   '-Xcdivision=True',
+  # Without this, importing a kernel turns the GIL back on in a free-threaded Python. It holds
+  # while no global and no Kernel changes once it is made: scratch memory belongs to one call.
+  '-Xfreethreading_compatible=True',
   '-I' + meson.project_source_root(),  # for the headers
 ]
 
 # A fused multiply-add rounds differently, so the compiler may not introduce one.
 c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math')
+if cc.get_id() == 'msvc' and cc.version().version_compare('<19.30')
+  assert(
+    host_machine.cpu_family() not in ['arm', 'aarch64'],
+    'On Arm, Visual Studio 2022 or newer is needed: older ones fuse multiplications with additions',
+  )
+endif
 # gcc would turn a block's few vector stores into a slower memcpy.
 c_args += cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 
@@ -36,7 +45,10 @@ if host_machine.cpu_family() == 'x86_64' and cc.get_id() in ['gcc', 'clang']
   # that makes every vector move unaligned avoids the crash; without one, only the baseline is safe.
   spills_unaligned = cc.get_id() == 'gcc' and host_machine.system() in ['windows', 'cygwin']
   unaligned_moves = '-Wa,-muse-unaligned-vector-move'
-  if not spills_unaligned
+  if host_machine.system() == 'darwin'
+    # Before 12.2, macOS could lose AVX-512's mask registers when it interrupted a thread.
+    isas += 'avx2' in get_option('isas') ? ['avx2'] : []
+  elif not spills_unaligned
     isas += get_option('isas')
   elif cc.has_argument(unaligned_moves)
     isas += get_option('isas')
