@@ -20,9 +20,9 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore:Applying `local_binary_pattern` to floating-point"),
 ]
 same_arithmetic = pytest.mark.skipif(
-    not skimage.__version__.startswith("0.26.")
+    not skimage.__version__.startswith(("0.26.", "0.27."))
     or platform.machine().lower() not in ("x86_64", "amd64"),
-    reason='rounding="skimage" follows scikit-image 0.26 on x86-64',
+    reason='rounding="skimage" follows scikit-image 0.26 and 0.27 on x86-64',
 )
 SKIMAGE_METHODS = ["default", "ror", "uniform", "nri_uniform", "var"]
 methods = st.sampled_from(SKIMAGE_METHODS)
