@@ -124,7 +124,7 @@ FLOAT32_COPIES = {
     "16 bits": (PHOTO + np.uint16(60_000), 65535, img_as_float32),
     "12 bits": (PHOTO + np.uint16(3000), 4095, lambda image: image / np.float32(4095)),
     "10 bits": (PHOTO + np.uint16(700), 1023, lambda image: image / np.float32(1023)),
-    "decimals": (PHOTO - np.int16(9000), 10_000, lambda image: image * np.float32(1e-4)),
+    "decimals": (PHOTO.astype(np.int16) - 9000, 10_000, lambda image: image * np.float32(1e-4)),
     "whole": (PHOTO + np.int32(16_000_000), 1, np.float32),
     "binary": (PHOTO, 256, lambda image: image / np.float32(256)),
     "big-endian": (PHOTO, 255, lambda image: (image / 255).astype(">f4")),
