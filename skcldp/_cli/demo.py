@@ -2,8 +2,7 @@
 
 import timeit
 from argparse import Namespace
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -13,13 +12,18 @@ from PIL import Image
 from scipy import ndimage
 from skimage import data
 from skimage.feature import local_binary_pattern
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 
 from .. import _kernels, pattern_histogram, texture_features
-from ..estimators import HistogramClassifier
+from ..estimators import HistogramClassifier, NearestHistogramClassifier
 
 TEXTURES = ("brick", "grass", "gravel")
 SIDE = 64
-N_TRAIN, N_TEST = 20, 50  # patches of each texture
+N_TRAIN, N_TEST = 20, 20  # patches of each texture in one trial
+# One draw of the training patches can move LBP's accuracy by 30 points, so several are averaged.
+N_TRIALS = 5
 NOISE, BLUR, SPECKLE = 10, 1, 0.05  # in grey levels, in pixels, and as a share of the pixels
 RINGS = ((8, 1), (16, 2), (24, 3))  # the multiresolution LBP of Ojala et al.
 
@@ -31,6 +35,11 @@ Describe = Callable[[NDArray[np.uint8]], NDArray[Any]]
 class Patches(NamedTuple):
     images: NDArray[np.uint8]
     labels: NDArray[np.intp]
+
+
+class Trial(NamedTuple):
+    train: Patches
+    tests: dict[str, Patches]
 
 
 def cut_patch(texture: NDArray[np.uint8], angle: float, rng: np.random.Generator) -> NDArray[Any]:
@@ -61,7 +70,7 @@ def split_textures(rng: np.random.Generator) -> tuple[Patches, Patches]:
 
 
 def skimage_histogram(patch: NDArray[np.uint8]) -> NDArray[Any]:
-    """Count scikit-image's uniform LBP codes, leaving out those that its zero border spoils."""
+    """Count scikit-image's uniform LBP codes, leaving out those whose rings leave the patch."""
     parts = []
     for P, R in RINGS:
         codes = local_binary_pattern(patch, P, R, "uniform")[R:-R, R:-R]
@@ -75,7 +84,11 @@ def skcldp_histogram(patch: NDArray[np.uint8]) -> NDArray[Any]:
     return pattern_histogram(patch, P, R, "S", workers=1)
 
 
-def spoil(patches: Patches, rng: np.random.Generator) -> dict[str, Patches]:
+def recommended_features(patch: NDArray[np.uint8]) -> NDArray[Any]:
+    return texture_features(patch, workers=1)
+
+
+def degrade(patches: Patches, rng: np.random.Generator) -> dict[str, Patches]:
     """Return the patches as they are, and as three worse cameras would take them."""
     images, chance = patches.images, rng.random(patches.images.shape)
     versions = {
@@ -90,10 +103,28 @@ def spoil(patches: Patches, rng: np.random.Generator) -> dict[str, Patches]:
     }
 
 
-def accuracies(describe: Describe, train: Patches, tests: Iterable[Patches]) -> list[float]:
-    """Return the share of each test's patches that the recommended classifier gets right."""
-    model = HistogramClassifier().fit(list(map(describe, train.images)), train.labels)
-    return [model.score(list(map(describe, test.images)), test.labels) for test in tests]
+def draw_trials(seed: int) -> list[Trial]:
+    """Return independent draws of training patches, each with its test patches in four states."""
+    rng = np.random.default_rng(seed)
+    splits = [split_textures(rng) for _ in range(N_TRIALS)]
+    return [Trial(train, degrade(test, rng)) for train, test in splits]
+
+
+def lbp_classifiers() -> list[Any]:
+    """Return the classifiers that LBP may choose from. None is the best in every test."""
+    on_square_roots = make_pipeline(FunctionTransformer(np.sqrt), SVC(C=10))
+    return [HistogramClassifier(), NearestHistogramClassifier(), on_square_roots]
+
+
+def accuracies(describe: Describe, models: Sequence[Any], trials: Iterable[Trial]) -> NDArray[Any]:
+    """Return each test's mean accuracy over the trials, with the model that does best in it."""
+    scores = []
+    for train, tests in trials:
+        known = np.array([describe(image) for image in train.images])
+        unknown = [(np.array(list(map(describe, X))), y) for X, y in tests.values()]
+        fitted = [model.fit(known, train.labels) for model in models]
+        scores.append([[model.score(X, y) for X, y in unknown] for model in fitted])
+    return np.mean(scores, axis=0).max(axis=0)
 
 
 def seconds_a_patch(describe: Describe, patches: Patches) -> float:
@@ -104,28 +135,29 @@ def seconds_a_patch(describe: Describe, patches: Patches) -> float:
 
 def demo(options: Namespace) -> int:
     """Print the accuracy and the speed of each library's features."""
-    rng = np.random.default_rng(0)
-    train, test = split_textures(rng)
-    tests = spoil(test, rng)
+    trials = draw_trials(0)
+    train, tests = trials[0]
     columns = "".join(f"{name:>9}" for name in tests)
     print(
-        f"Classifying {len(test.images)} randomly rotated {SIDE} x {SIDE} patches of "
+        f"Classifying {len(tests['clean'].images)} randomly rotated {SIDE} x {SIDE} patches of "
         f"{', '.join(TEXTURES)},\nafter training on {len(train.images)} clean, upright ones from "
-        f"the other half of each picture.\n\n{'':36}{' accuracy ':-^34}\n"
-        f"{'library':14}{'features':20}{columns}{'ms':>8}{'speed':>8}"
+        f"the other half of each picture.\n\n{'':34}{f' accuracy, mean of {N_TRIALS} trials ':-^36}"
+        f"\n{'library':14}{'features':20}{columns}{'ms':>8}{'speed':>8}"
     )
-    rows: list[tuple[str, str, Describe]] = [
-        ("scikit-image", "LBP, radii 1, 2, 3", skimage_histogram),
-        ("skcldp", "LBP, radii 1, 2, 3", skcldp_histogram),
-        ("skcldp", "texture_features", partial(texture_features, workers=1)),
+    rows: list[tuple[str, str, Describe, list[Any]]] = [
+        ("scikit-image", "LBP, radii 1, 2, 3", skimage_histogram, lbp_classifiers()),
+        ("skcldp", "LBP, radii 1, 2, 3", skcldp_histogram, lbp_classifiers()),
+        ("skcldp", "texture_features", recommended_features, [HistogramClassifier()]),
     ]
-    times = [seconds_a_patch(describe, test) for *_, describe in rows]
-    for (library, features, describe), seconds in zip(rows, times, strict=True):
-        shares = "".join(f"{each:9.1%}" for each in accuracies(describe, train, tests.values()))
+    times = [seconds_a_patch(describe, tests["clean"]) for _, _, describe, _ in rows]
+    for (library, features, describe, models), seconds in zip(rows, times, strict=True):
+        shares = "".join(f"{each:9.1%}" for each in accuracies(describe, models, trials))
         print(f"{library:14}{features:20}{shares}{seconds * 1000:8.3f}{times[0] / seconds:7.1f}x")
     print(
-        f"\nAll use HistogramClassifier. The noise is of {NOISE} grey levels, the blur of {BLUR} "
-        f"pixel, and the\nspeckle on {SPECKLE:.0%} of the pixels. Times are for the features of "
-        f"one patch, on one thread\n(scikit-image {version('scikit-image')}, {_kernels.isa})."
+        "\nThe last row is the recommended way: texture_features with HistogramClassifier. In "
+        "each\ncolumn, LBP gets the best of that classifier, a nearest neighbour and an SVM.\n"
+        f"Noise: {NOISE} grey levels. Blur: {BLUR} pixel. Speckle: {SPECKLE:.0%} of the pixels.\n"
+        "Times are for one patch's features, on one thread "
+        f"(scikit-image {version('scikit-image')}, {_kernels.isa})."
     )
     return 0

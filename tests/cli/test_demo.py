@@ -5,6 +5,7 @@ import pytest
 
 from skcldp import texture_features
 from skcldp._cli import demo, main
+from skcldp.estimators import HistogramClassifier
 
 
 def test_demo_prints_what_it_measures(capsys):
@@ -21,24 +22,30 @@ def test_demo_prints_what_it_measures(capsys):
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_difference_needs_no_lucky_seed(seed):
-    rng = np.random.default_rng(seed)
-    train, test = demo.split_textures(rng)
-    tests = demo.spoil(test, rng).values()
-    ours, plain = (
-        demo.accuracies(f, train, tests) for f in (texture_features, demo.skcldp_histogram)
-    )
-    assert min(ours) > 0.9
-    assert np.mean(ours) > np.mean(plain) + 0.15
+    trials = demo.draw_trials(seed)
+    ours = demo.accuracies(texture_features, [HistogramClassifier()], trials)
+    plain = demo.accuracies(demo.skcldp_histogram, demo.lbp_classifiers(), trials)
+    assert ours.min() > 0.9
+    assert ours.mean() > plain.mean() + 0.15
+
+
+def test_each_column_gets_its_best_classifier():
+    trials, models = demo.draw_trials(0)[:2], demo.lbp_classifiers()
+    alone = np.array([demo.accuracies(demo.skcldp_histogram, [each], trials) for each in models])
+    together = demo.accuracies(demo.skcldp_histogram, models, trials)
+    assert together == pytest.approx(alone.max(axis=0))
+    assert (together > alone).any(axis=1).all()
 
 
 def test_accuracy_follows_the_labels():
     train, test = demo.split_textures(np.random.default_rng(0))
-    tests = train, test._replace(labels=test.labels[::-1])
-    assert demo.accuracies(demo.skcldp_histogram, train, tests) == pytest.approx([1, 1 / 3], 0.1)
+    trial = demo.Trial(train, {"right": train, "wrong": test._replace(labels=test.labels[::-1])})
+    found = demo.accuracies(demo.skcldp_histogram, [HistogramClassifier()], [trial])
+    assert found == pytest.approx([1, 1 / 3], 0.1)
 
 
 def test_both_libraries_count_the_same_codes():
-    for patch in demo.split_textures(np.random.default_rng(0))[1].images[::25]:
+    for patch in demo.split_textures(np.random.default_rng(0))[1].images[::10]:
         theirs, ours = demo.skimage_histogram(patch), demo.skcldp_histogram(patch)
         assert theirs.sum() == ours.sum()
         assert np.abs(theirs - ours).sum() < 0.02 * ours.sum()  # They differ at ties.
