@@ -1,5 +1,7 @@
 """Histograms of codes, counted straight from the row pipeline."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Code maps: one code for each pixel or block."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

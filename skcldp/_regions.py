@@ -1,5 +1,7 @@
 """Regions laid over an image as rows and columns of cells."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Pictures of code maps, histograms and search results. They need the ``plot`` extra."""
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence

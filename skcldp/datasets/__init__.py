@@ -1,5 +1,7 @@
 """Read labelled image collections from disk. Nothing is downloaded."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,5 +1,7 @@
 """Transformers for the two extensions of LBP that CLDP is compared with."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The recommended classifier, which chooses its one setting on rows that it holds out."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any, Self
 

@@ -1,5 +1,7 @@
 """The transformer of the recommended features."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from .._checks.axes import check_axes

@@ -1,5 +1,7 @@
 """The histogram functions as scikit-learn transformers of many images."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self

@@ -1,5 +1,7 @@
 """Find image files, and read them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -6,6 +6,8 @@ product of its conjugates is a whole number and none of them is larger than some
 feature is either zero or larger than ``B ** -2N``. Enough digits tell the two apart.
 """
 
+from __future__ import annotations
+
 import math
 from decimal import Decimal, localcontext
 from functools import cache

@@ -1,5 +1,7 @@
 """Distances between histograms, in exact arithmetic."""
 
+from __future__ import annotations
+
 import sys
 from fractions import Fraction
 

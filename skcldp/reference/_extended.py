@@ -1,5 +1,7 @@
 """The median robust extended LBP (Liu et al., 2015)."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product

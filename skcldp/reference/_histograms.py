@@ -1,5 +1,7 @@
 """Histograms of patterns, of DCT signs and of colours."""
 
+from __future__ import annotations
+
 import math
 from bisect import bisect_left
 from collections.abc import Sequence

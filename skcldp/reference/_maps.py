@@ -1,5 +1,7 @@
 """Maps of the codes of LBP, CLBP and CLDP."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from functools import partial

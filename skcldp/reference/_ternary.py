@@ -1,5 +1,7 @@
 """The local ternary pattern (Tan and Triggs, 2010)."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial

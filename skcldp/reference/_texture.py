@@ -1,5 +1,7 @@
 """The recommended features, of images and volumes, of objects, and of each pixel."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction

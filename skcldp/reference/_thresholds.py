@@ -1,5 +1,7 @@
 """The two thresholds that each channel and scale has."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,5 +1,7 @@
 """A searchable collection of images."""
 
+from __future__ import annotations
+
 import errno
 import os
 import threading
@@ -385,7 +387,7 @@ class ImageIndex:
             return False
         return bool(self._store.locate(key)[1])  # An array's key may look like a path.
 
-    def _search_lock(self) -> "threading.RLock":
+    def _search_lock(self) -> threading.RLock:
         """Return the lock that searches take, and writes do not. A forked child has its own."""
         return self._search_locks.setdefault(os.getpid(), threading.RLock())
 

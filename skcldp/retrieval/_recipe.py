@@ -1,5 +1,7 @@
 """Recipes: how an image becomes features, and how features become a distance."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields

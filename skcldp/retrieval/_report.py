@@ -1,5 +1,7 @@
 """What `ImageIndex.add` tells its caller."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections import Counter

@@ -3,6 +3,8 @@
 No field has a default, and each is passed on, so a stored recipe means the same in any release.
 """
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

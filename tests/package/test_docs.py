@@ -4,6 +4,7 @@ import doctest
 import importlib
 import inspect
 import pkgutil
+import pydoc
 import re
 import runpy
 from pathlib import Path
@@ -86,6 +87,14 @@ def test_every_public_function_and_class_has_an_example():
     shown += [inspect.get_annotations(value).get("return") for value in shown]
     missing = [value for value in callables if value not in shown]
     assert not missing
+
+
+@pytest.mark.parametrize("name", [name for name, value in PUBLIC.items() if callable(value)])
+def test_help_shows_types_as_they_are_written(name):
+    """Evaluated, one ArrayLike fills 300 characters with NumPy's private names."""
+    text = pydoc.render_doc(PUBLIC[name], renderer=pydoc.plaintext)
+    expanded = re.findall(r"numpy\._typing|numpy\.ndarray\[|collections\.abc|_regions\.Grid", text)
+    assert not expanded, "begin its module with: from __future__ import annotations"
 
 
 def test_the_api_page_lists_every_public_name():
