@@ -40,24 +40,29 @@ def pattern_histogram(
     ----------
     image : (M, N) array_like
         Grey image of any real dtype, or a colour image with `channel_axis`. A Dask array gives a
-        lazy result. Masked pixels, and those of a declared no-data value, are left out.
+        lazy result. Masked pixels are left out. So are those that an xarray declares as no data,
+        by ``_FillValue``, ``missing_value``, ``nodata`` or ``nodatavals``, and NaN in such an
+        array. Each channel has its own mask.
     P : int or sequence of int, optional
         Number of neighbours. Sequences of `P`, `R` or `sigma` give one histogram for each scale,
-        concatenated.
+        concatenated. A single number applies to all the scales.
     R : float or sequence of float, optional
         Radius of the ring in pixels. It must exceed 1 if `scheme` has D.
     scheme : str, optional
         Patterns to count, from S (sign, which is LBP), M (magnitude), D (derivative) and
         C (centre). ``/`` makes a joint histogram, row-major in the order written, and ``_``
         concatenates: ``'S_M/C'`` is S, then the joint of M and C. The papers' names work too:
-        ``'LBP'``, ``'CLBP_S_M/C'``, and ``'CLBC_S/M/C'``, which sets ``method='count'``.
+        ``'LBP'``, ``'CLBP_S_M/C'``, and ``'CLBC_S/M/C'``, which sets ``method='count'``. Letter
+        case does not matter.
     method : {'uniform', 'default', 'ror', 'nri_uniform', 'count', 'sphere'}, optional
         How the bits become a code. S, M and D each have ``n_codes(P, method)`` bins, and C has 2.
     sigma : float or sequence of float, optional
-        Standard deviation, up to 100, of a Gaussian that smooths the image first.
+        Standard deviation, up to 100, of a Gaussian that smooths the image before the codes and
+        thresholds are computed. It is cut off at ``ceil(3 * sigma)``, averages only pixels inside
+        the image and the mask, keeps a flat area flat, and does not round.
     thresholds : (magnitude, center), optional
         Levels for M and C in place of the image's own means. Either may be None. See
-        `pattern_thresholds`.
+        `pattern_thresholds`. A scheme without M or C refuses them.
     channel_axis : int or str, optional
         Axis of the colour channels, or its name in an xarray. Their histograms are concatenated.
     spacing : sequence of float, optional
@@ -69,7 +74,8 @@ def pattern_histogram(
         outside it affects the result. With the image's full shape, each channel has its own.
     regions : Grid, Windows or (M, N) array_like of int, optional
         Describe many regions at once. A label image gives one row for each nonzero label in
-        ascending order, as ``mask=(regions == label)`` would.
+        ascending order, as ``mask=(regions == label)`` would. A mask or label image of one band may
+        keep that band's axis.
     normalize : bool, optional
         Make each concatenated part sum to 1. A part that counted nothing is NaN.
     workers : int, optional
@@ -79,7 +85,8 @@ def pattern_histogram(
     -------
     ndarray of int64, or of float64 if normalised
         Of shape ``(bins,)``, or ``(labels, bins)`` or ``(rows, cols, bins)`` with `regions`. The
-        number of bins follows from the parameters alone.
+        bins are ordered by channel, then scale, then part of the scheme. Their number follows from
+        the parameters alone.
 
     See Also
     --------
@@ -128,6 +135,7 @@ def pattern_thresholds(
         arrays with an axis for channels and one for scales where those are given. ``center`` is a
         `fractions.Fraction` where a float would be too coarse. For a float or smoothed image
         both are lowered by about 1e-14 of its range, so that ties with the mean still reach them.
+        A volume has one pair, whose ``magnitude`` is the mean over all its rings' directions.
 
     Examples
     --------
@@ -156,7 +164,8 @@ def multiscale_cldp(
     """Compute CLDP at four scales. For recognition, start with `texture_features`.
 
     This is `pattern_histogram` with ``P=8``, ``R=(2, 3, 5, 8)``, ``sigma`` a quarter of each
-    radius and ``scheme='S/M/D_S/M/C'``. It needs 17 × 17 pixels, and is meant for 32 × 32 and more.
+    radius and ``scheme='S/M/D_S/M/C'``. Each radius is about 1.6 times the one before. It needs
+    17 × 17 pixels, and gains little over one scale until the image is larger than 32 × 32.
 
     Parameters
     ----------
@@ -237,7 +246,8 @@ def color_histogram(
     ----------
     image : (M, N, 3) or (M, N) array_like
         RGB or grey image; an alpha channel is ignored. Floats run from 0 to 1, uint16 to 65,535
-        and other integers to 255. Floats that overshoot by up to 0.25 are clipped.
+        and other integers to 255. Floats that overshoot by up to 0.25 are clipped. Scale 12-bit
+        data to floats first, or it counts as nearly black.
     bins : (int, int, int), optional
         Number of equal bins for hue, saturation and value.
     channel_axis : int or str, optional

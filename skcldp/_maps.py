@@ -77,7 +77,7 @@ def local_binary_pattern(
         - ``'nri_uniform'``: a code for each pattern of adjacent ones, and one for all the others.
         - ``'count'``: the number of ones. Rotation invariant.
         - ``'sphere'``: for a volume, the number of ones in its three rings together, as one map.
-        - ``'var'``: no bits, but the variance of the neighbours.
+        - ``'var'``: no bits, but the population variance of the neighbours.
     mode : {'constant', 'edge', 'symmetric', 'reflect', 'wrap', 'valid'}, optional
         What lies beyond the image, as in `numpy.pad`; the constant is 0. ``'valid'`` returns only
         the pixels that are at least ``ceil(R)`` from every edge.
@@ -96,6 +96,7 @@ def local_binary_pattern(
     mask : (M, N) array_like, optional
         Nonzero where the image has data. With this or a masked array, the result is a masked array,
         in which a code is masked unless its whole square of ``2 * ceil(R) + 1`` pixels has data.
+        Under the mask a code is 0, or NaN in a float map.
     workers : int, optional
         Most threads to use, or -1 for every CPU. By default, the CPUs that the process may use,
         up to ``OMP_NUM_THREADS``. Small images use one. The result does not depend on it.
@@ -104,7 +105,8 @@ def local_binary_pattern(
     -------
     ndarray
         The codes, in the image's shape unless `mode` is ``'valid'``. A code is NaN where its pixel
-        or its ring touches NaN or infinity.
+        or its ring touches NaN or infinity. The other descriptors refuse those values unless they
+        are masked.
 
     See Also
     --------
@@ -150,7 +152,7 @@ def clbp(
     method : {'uniform', 'default', 'ror', 'nri_uniform', 'count', 'sphere'}, optional
         How the bits become a code. See `local_binary_pattern`.
     thresholds : (magnitude, center), optional
-        Levels for M and C in place of the image's own means. Either may be None. See
+        Levels for M and C in place of the means of the unmasked pixels. Either may be None. See
         `pattern_thresholds`.
 
     Returns
@@ -252,6 +254,7 @@ def block_dct_sign(
     -------
     ndarray of uint8
         One code for each whole block: ``(M - block_size) // step + 1`` rows, and columns likewise.
+        With a mask, a code is masked unless its whole block has data.
 
     References
     ----------

@@ -121,7 +121,7 @@ class Windows:
     Parameters
     ----------
     size : int or tuple of int
-        Side of a window in pixels, or its length along each axis.
+        Side of a square window in pixels, or of a cube in a volume, or its length along each axis.
     step : int or tuple of int, optional
         Distance from one window to the next. By default `size`, so that they do not overlap.
 
@@ -148,7 +148,7 @@ class Windows:
             for each in (self.size, self.step)
         )
         for each in (sizes, steps):
-            _check_axes(self, len(each), image_shape, "one number serves for them all")
+            _check_axes(self, len(each), image_shape, "a single number applies to every axis")
         axes = [
             (size, step, (n - size) // step + 1)
             for size, step, n in zip(sizes, steps, image_shape, strict=True)

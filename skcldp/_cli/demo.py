@@ -156,6 +156,7 @@ def demo(options: Namespace) -> int:
     print(
         "\nThe last row is the recommended way: texture_features with HistogramClassifier. In "
         "each\ncolumn, LBP gets the best of that classifier, a nearest neighbour and an SVM.\n"
+        "Much of the difference is that texture_features filters the image first.\n"
         f"Noise: {NOISE} grey levels. Blur: {BLUR} pixel. Speckle: {SPECKLE:.0%} of the pixels.\n"
         "Times are for one patch's features, on one thread "
         f"(scikit-image {version('scikit-image')}, {_kernels.isa})."

@@ -82,11 +82,12 @@ def load_folder(
     folder : str or path-like
         The folder that holds the class folders.
     gray, max_side : optional
-        As in `skcldp.io.read_image`.
+        As in `skcldp.io.read_image`. Pass ``gray=True`` if only some of the pictures have colour.
     tile : int, optional
         Cut each picture into squares of this many pixels a side, each with its picture's label
         and path. A classifier learns far more from the tiles of a photograph than from the whole.
-        What is left over at the bottom and right is dropped, as are tiles with little data.
+        What is left over at the bottom and right is dropped, as are tiles with little data. To keep
+        a picture's tiles on one side of a split, pass their paths to scikit-learn as ``groups``.
     workers : int, optional
         Threads that decode, or -1 for all CPUs.
 
@@ -98,7 +99,9 @@ def load_folder(
     Raises
     ------
     ValueError
-        If the subfolders are a split, such as ``train`` and ``test``. Load each of those.
+        If the subfolders are a split, so that each must be loaded by itself. A split is ``train``
+        beside ``test``, ``val``, ``valid`` or ``validation``, in any letter case, or a pair such as
+        ``seg_train`` and ``seg_test``.
 
     Examples
     --------

@@ -34,13 +34,11 @@ DEFAULT_SHARPNESS = 8.0
 
 
 class HistogramClassifier(ClassifierMixin, BaseEstimator):
-    """Give a histogram the class that best explains it. There is nothing to tune.
+    """Classify histograms. This is the recommended classifier, and has nothing to tune.
 
-    Each row is divided by its sum, and its square root is taken. A class is the mean of its rows
-    and the directions in which they vary, and the nearest class wins. `fit` holds rows out to
-    choose how far to trust those directions, and to calibrate `predict_proba` and `score_samples`.
-
-    It works from one row for each class. Time and memory grow linearly with the rows.
+    It takes any of skcldp's histograms, counted or normalised, and the feature columns of
+    `skcldp.texture_table`. One row for each class is enough. Time and memory grow linearly with
+    the rows.
 
     Attributes
     ----------
@@ -50,6 +48,17 @@ class HistogramClassifier(ClassifierMixin, BaseEstimator):
         The number of bins.
     feature_names_in_ : ndarray of shape (bins,)
         The names of the bins, if `fit` was given a data frame.
+
+    Notes
+    -----
+    Each row is divided by its sum, and its square root is taken. A class is described by the mean
+    of its rows and by up to 200 directions in which they vary, and the nearest class wins. A
+    difference counts for little along that class's own directions, and is also discounted along
+    those of the other classes. So a class with many rows is favoured over one with very few.
+
+    `fit` holds out up to 2,000 rows, a fifth at a time, to choose how far to trust the directions
+    and to calibrate `predict_proba` and `score_samples`. If the training rows are tiles of a few
+    pictures, they are more alike than new pictures will be, and both are then too strict.
 
     Examples
     --------
@@ -151,7 +160,8 @@ class HistogramClassifier(ClassifierMixin, BaseEstimator):
             1 less the row's distance from that class, in units of the distance within which 95%
             of held-out rows lay. So about one in twenty rows of the known classes is below 0,
             and -1 is twice as far. If no class has a second row to hold out, the unit is the
-            distance to the next class, which is only a rough guide.
+            distance to the next class, which is only a rough guide. A texture much like a known one
+            may score above 0, and a known one under other light or blur may score below.
         """
         excesses = [
             each.min(axis=1) - self._limits[each.argmin(axis=1)] for each in self._log_distances(X)

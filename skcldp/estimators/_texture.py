@@ -20,7 +20,7 @@ class TextureFeatures(_Histogram):
     channel_axis : int or str, optional
         Axis of the channels in one image, not in the stack. With it, the features use colour.
     spacing : sequence of float, optional
-        A pixel's length along each spatial axis. Three say that the images are volumes.
+        A pixel's length along each spatial axis. Pass three lengths for volumes.
     regions, workers
         As in `PatternHistogram`.
 
@@ -28,6 +28,12 @@ class TextureFeatures(_Histogram):
     ----------
     histogram_shape_ : tuple of int
         The shape of one image's features before they are flattened.
+
+    Notes
+    -----
+    The feature ``R3_S4_M2_C1`` is the bin of those three codes at radius 3.
+    ``R1_s2_m0_R6_s3_m1_C0`` joins two radii, and ``ch0_tint_T4`` is a bin of a channel's colour.
+    The manual's page on descriptors defines them.
 
     Examples
     --------

@@ -84,7 +84,9 @@ class _Histogram(TransformerMixin, BaseEstimator, ABC):
         ----------
         X : array_like or sequence of array_like
             A stack with the images along its first axis, or a sequence of arrays or PIL images
-            of any sizes and dtypes. The masked pixels of a masked array are left out.
+            of any sizes and dtypes, such as a list or a pandas column. A stack is fastest. The
+            masked pixels of a masked array are left out. A Dask array is refused, since it would
+            have to be loaded whole.
 
         Returns
         -------
@@ -145,9 +147,11 @@ class PatternHistogram(_Histogram):
     P, R, scheme, method, sigma, thresholds, spacing
         As in `skcldp.pattern_histogram`.
     channel_axis : int or str, optional
-        Axis of the colour channels in one image, not in the stack.
+        Axis of the colour channels in one image, not in the stack: -1 for a stack of shape
+        ``(n, rows, cols, 3)``, and 0 for ``(n, 3, rows, cols)``.
     regions : Grid or Windows, optional
-        The histograms of the regions are concatenated, row by row.
+        The histograms of the regions are concatenated, row by row. `skcldp.Windows` needs images of
+        one size.
     normalize : bool, optional
         Make each part sum to 1, so that images of differing sizes compare. False gives counts.
     workers : int, optional
@@ -206,7 +210,7 @@ class PatternHistogram(_Histogram):
 
 
 class MultiscaleCLDP(_Histogram):
-    """Describe images by CLDP at four scales, `skcldp.multiscale_cldp`.
+    """Describe images by `skcldp.multiscale_cldp`, in bins named such as ``R5_S4_M2_C1``.
 
     Parameters
     ----------

@@ -43,10 +43,11 @@ def read_image(path: PathLike, *, gray: bool = False, max_side: int | None = Non
         The file. Its content tells its format, whatever its name ends in.
     gray : bool, optional
         Return one channel, in the same dtype: ``0.299 R + 0.587 G + 0.114 B`` for colour, and
-        the mean of channels that are not colours.
+        the mean of channels that are not colours. It is masked where any of them is.
     max_side : int, optional
         Reduce a larger image until its longer side has this many pixels. A JPEG is reduced
-        while it is decoded, which saves most of the time and memory.
+        while it is decoded, which saves most of the time and memory. A new pixel is masked, or
+        NaN, only if half or more of what it covers is.
 
     Returns
     -------
@@ -60,7 +61,18 @@ def read_image(path: PathLike, *, gray: bool = False, max_side: int | None = Non
         If the file is missing, damaged or not an image.
     ValueError
         If it is not one picture, like a stack of slices, or has more than `MAX_PIXELS`
-        (268 million) pixels. Nothing is decoded then.
+        (268 million) pixels. Nothing is decoded then. The frames of a PNG or JPEG XL count as
+        slices if they are grey or have more than 8 bits.
+
+    Notes
+    -----
+    Programs often tag a TIFF's fourth band as alpha when it is a measurement. In a GeoTIFF, OME or
+    ImageJ file, it is taken as alpha only if every pixel is fully opaque or fully clear. In other
+    TIFFs it is alpha if it has 8 bits or is premultiplied, or if at least one pixel in a thousand
+    is opaque and none exceeds that value. Otherwise it is kept as a band.
+
+    For the formats that Pillow decodes, other than JPEG and PNG, your program's own settings of
+    its ``LOAD_TRUNCATED_IMAGES`` and ``MAX_IMAGE_PIXELS`` apply.
 
     Examples
     --------
@@ -98,7 +110,7 @@ def find_images(
 
     A file counts if its name ends in one of `IMAGE_SUFFIXES`. Hidden files and folders
     (``.DS_Store``, ``._a.jpg``), the thumbnail folders of file servers, and Windows' recycle bin
-    and ``System Volume Information`` are passed over.
+    and ``System Volume Information`` are skipped.
     Symbolic links are followed, unless they lead back to a folder that holds them. A folder that
     is reached in several ways is listed once, by the way with the fewest links.
 
@@ -109,7 +121,7 @@ def find_images(
     on_error : callable, optional
         Called with the error for each subfolder that cannot be listed. By default it is raised.
     on_other : callable, optional
-        Called with the path of each file that is passed over for its ending.
+        Called with the path of each file that is skipped because of its ending.
 
     Returns
     -------

@@ -1,4 +1,4 @@
-"""Search a collection of images: for like ones, for those that hold a swatch, and for copies."""
+"""Search a collection of images for similar ones, for those that hold a swatch, and for copies."""
 
 from ._index import ImageIndex
 from ._recipe import Recipe, default_recipe, paper_recipe

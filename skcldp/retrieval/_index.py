@@ -34,7 +34,7 @@ from ._upgrading import check_sketches, files_to_sketch
 
 
 class ImageIndex:
-    """A collection of images, to search for like ones, for a swatch, or for copies.
+    """A collection of images, to search for similar ones, for a swatch, or for copies.
 
     An index supports ``len``, ``in``, iteration over its keys and ``with``. Threads may share
     one, a forked process may go on using it, and several processes may open one file, to add or
@@ -51,7 +51,7 @@ class ImageIndex:
     preload : bool, optional
         Keep all features in memory from the first search on, so that later ones are quick. With
         False each search reads the file, in little memory, which suits a single search or a very
-        large index. Only searches load features.
+        large index. Only `search` loads features: `find` reads the file each time.
 
     Raises
     ------
@@ -59,7 +59,8 @@ class ImageIndex:
         If the file has another recipe, is of a newer format, is no index, or is so damaged that
         its recipe is unknown.
     OSError
-        If it cannot be read.
+        If it cannot be read. Writing raises it too, for a missing folder, a read-only file or a
+        full disk.
 
     Examples
     --------
@@ -116,14 +117,15 @@ class ImageIndex:
         images : path, iterable of paths, array or dict
             A file or folder, several of them, one array, or a dict of arrays by key. Folders
             are searched with `skcldp.io.find_images`. A file's key is its absolute path,
-            with the links to its folder resolved.
+            with the links to its folder resolved, in the letter case that its drive has.
         key : str or int, optional
             The key of a single array. An image that has this key is replaced.
         workers : int, optional
             Threads that decode and describe images. By default, one for each CPU.
         executor : concurrent.futures.Executor, optional
             Do that work here instead, as in a process pool or a Dask client's
-            ``get_executor()``. Its workers must see the files at the same paths.
+            ``get_executor()``. Its workers need skcldp, and the files at the same paths. Only the
+            calling process writes the index.
         progress : bool, optional
             Show a progress bar. By default, only for several images and on a terminal.
         on_error : callable, optional
@@ -133,6 +135,15 @@ class ImageIndex:
         Returns
         -------
         report : AddReport
+
+        Notes
+        -----
+        A file is read again when its size, modification time or status-change time differs.
+        Windows, and FAT and exFAT drives, have no status-change time. There, an edit that keeps
+        the size and restores the date is not seen, so `remove` such a file before you add it.
+
+        When you add a moved file's new place, its entry moves there. The old entry also stays if
+        the old file does, or if its drive is not connected.
         """
         threads = count_threads(workers)
         if executor is not None and not isinstance(executor, Executor):
@@ -160,8 +171,8 @@ class ImageIndex:
     ) -> AddReport:
         """Read again each file whose entry lacks what `find` and `duplicates` need.
 
-        That is every file in an index of format 1, and any whose entry was damaged there. Arrays,
-        and files that are not at hand, keep their entries as they are. Like `add`, it carries on
+        That is every file in an index of format 1, and any whose entry is damaged. Arrays, and
+        files that cannot be found, keep their entries for `search`. Like `add`, it carries on
         after an interruption.
 
         Parameters
@@ -172,8 +183,8 @@ class ImageIndex:
         Returns
         -------
         report : AddReport
-            The entries that were completed count as added, and those that still lack it, but for
-            unreadable files, as unchanged.
+            Upgraded entries count as added, unreadable files as failed, and the other entries
+            that still need an upgrade as unchanged.
         """
         workforce = Workforce(count_threads(workers), None, _is_hidden(progress))
         failed = Failures(on_error)
@@ -209,7 +220,7 @@ class ImageIndex:
         Warns
         -----
         UserWarning
-            With the keys of any damaged entries. All the others are searched.
+            With the keys of up to 20 damaged entries. All the others are searched.
         """
         return self._search([image], check_integer("k", k, 1), workers)[0]
 
@@ -290,6 +301,16 @@ class ImageIndex:
         ValueError
             If all its entries need an `upgrade`. If only some do, a warning counts them.
 
+        Notes
+        -----
+        The index keeps each picture as about 90 overlapping windows at four sizes, each with its
+        patterns, contrast and colour. The swatch is described at twelve sizes, and the most
+        similar pair of all gives a picture its distance. The spread of colours weighs more than
+        the colours themselves, since light changes it little.
+
+        The swatch is then laid on the thumbnails of up to 48 of the nearest pictures, at every
+        place, angle and scale. Where its detail fits, the distance shrinks and the box is refined.
+
         Examples
         --------
         >>> from skimage import data
@@ -338,7 +359,8 @@ class ImageIndex:
 
         A copy may be recompressed, resized, grey, mirrored or turned by quarters. Crops are not
         copies: `find` looks for those. Files that are gone, or have changed since they were
-        added, are left out with a warning.
+        added, are left out with a warning. There is no threshold to choose: pairs are proposed by a
+        fingerprint of coarse shapes, and confirmed on every part of their thumbnails.
 
         Parameters
         ----------
@@ -441,6 +463,17 @@ class ImageIndex:
         -------
         keys : list of str
             The paths that were removed.
+
+        Notes
+        -----
+        The drive mounted at ``/`` always counts as connected. Others are recognised by their UUID
+        (ext4, XFS, Btrfs, ZFS and the like on Linux), serial number (NTFS on Windows) or network
+        address.
+
+        Any other drive, such as a FAT or exFAT card or one indexed in format 1, is recognised if
+        it holds your home folder, the index, or one indexed file that has not changed. Its serial
+        number must match too, if it has one. Once all its indexed files are deleted or changed, it
+        looks like another drive and its entries stay. `remove_folder` takes them out.
         """
         folders = None if folder is None else with_linked_folders(check_folder(folder))
         return prune(self._store, folders)

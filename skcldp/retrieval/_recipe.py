@@ -201,6 +201,19 @@ def default_recipe() -> Recipe:
     """Return the recommended recipe: colour, LBP, DCT signs, CLDP and contrast, in 8 bits.
 
     An index records the recipe that it was built with, so it is not affected if this changes.
+    It works on images 256 pixels long, and has these terms:
+
+    ============================================ =========== =============== ======
+    Histogram                                    Blocks      Metric          Weight
+    ============================================ =========== =============== ======
+    HSV, 16 × 4 × 4 bins                         whole image ``chi2``        60
+    HSV, 8 × 4 × 4 bins                          2 × 2       ``relative_l1`` 0.6
+    DCT signs                                    whole image ``relative_l1`` 2.5
+    LBP, ``nri_uniform``, R = 1, 2.4 and 5.4     2 × 2       ``relative_l1`` 1
+    CLDP ``S_D_M/C``, ``uniform``, R = 2         2 × 2       ``relative_l1`` 2
+    CLBP ``M``, ``nri_uniform``, R = 8, σ = 2    2 × 2       ``relative_l1`` 1
+    Contrast of brightness and colour            2 × 2       ``relative_l1`` 6
+    ============================================ =========== =============== ======
 
     Returns
     -------

@@ -21,7 +21,7 @@ class Match(_Match):
     distance : float
         From the query, under the index's recipe. It is 0 for the same pixels.
     missing : bool
-        Whether it is a file that is not there now: deleted, moved, or on a drive that is away.
+        Whether it is a file that is not there now: deleted, moved, or on an unplugged drive.
 
     Examples
     --------
@@ -46,7 +46,7 @@ class Location(_Location):
     key : str or int
         The absolute path of a file, or the key that an array was added with.
     distance : float
-        From the swatch to the likest part of the picture. It ranks the pictures for one swatch,
+        From the swatch to the most similar part of the picture. It ranks the pictures for one swatch,
         and is not on the scale of `Match.distance`.
     box : tuple of four ints
         The top, left, bottom and right of that part, in the pixels of the upright, full-size
