@@ -46,8 +46,8 @@ class Location(_Location):
     key : str or int
         The absolute path of a file, or the key that an array was added with.
     distance : float
-        From the swatch to the most similar part of the picture. It ranks the pictures for one swatch,
-        and is not on the scale of `Match.distance`.
+        From the swatch to the most similar part of the picture. It ranks the pictures for one
+        swatch, and is not on the scale of `Match.distance`.
     box : tuple of four ints
         The top, left, bottom and right of that part, in the pixels of the upright, full-size
         picture: it is ``picture[top:bottom, left:right]``. It encloses a turned swatch.

@@ -84,7 +84,7 @@ def test_every_public_function_and_class_has_an_example():
     callables = [value for value in PUBLIC.values() if callable(value)]
     shown = [value for value in callables if f"{value.__module__}.{value.__qualname__}" in tested]
     # A function's example also serves for the named tuple that it returns.
-    shown += [inspect.get_annotations(value).get("return") for value in shown]
+    shown += [inspect.get_annotations(value, eval_str=True).get("return") for value in shown]
     missing = [value for value in callables if value not in shown]
     assert not missing
 
