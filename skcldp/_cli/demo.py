@@ -3,7 +3,9 @@
 import timeit
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib.metadata import version
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,8 +28,6 @@ N_TRAIN, N_TEST = 20, 20  # patches of each texture in one trial
 N_TRIALS = 5
 NOISE, BLUR, SPECKLE = 10, 1, 0.05  # in grey levels, in pixels, and as a share of the pixels
 RINGS = ((8, 1), (16, 2), (24, 3))  # the multiresolution LBP of Ojala et al.
-
-_REPEATS = 3
 
 Describe = Callable[[NDArray[np.uint8]], NDArray[Any]]
 
@@ -128,9 +128,8 @@ def accuracies(describe: Describe, models: Sequence[Any], trials: Iterable[Trial
 
 
 def seconds_a_patch(describe: Describe, patches: Patches) -> float:
-    """Return the mean time to describe one patch, in the best of a few runs."""
-    timer = timeit.Timer(lambda: list(map(describe, patches.images)))
-    return min(timer.repeat(_REPEATS, 1)) / len(patches.images)
+    """Return the median time to describe one patch, which a busy machine hardly moves."""
+    return median(timeit.timeit(partial(describe, image), number=1) for image in patches.images)
 
 
 def demo(options: Namespace) -> int:
