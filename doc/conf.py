@@ -32,8 +32,12 @@ sphinx_gallery_conf = {
     "abort_on_example_error": True,
     "download_all_examples": False,
     "write_computation_times": False,
+    "min_reported_time": float("inf"),
+    "remove_config_comments": True,
 }
 
 html_theme = "furo"
+html_static_path = ["_static"]
+html_css_files = ["tables.css"]
 html_title = f"skcldp {release}"
 html_theme_options = {"light_css_variables": {"code-font-size": "72%"}}  # Fits 100 columns.

@@ -1,10 +1,11 @@
 """
-Segmentation
-============
+Segmenting with no training
+===========================
 
 `~skcldp.Windows` gives a histogram for each position of a sliding window. Clustering them divides
-a mosaic into its three textures with no training, though coarse grass passes for gravel. Square
-roots make the histograms fit for k-means, which measures Euclidean distance.
+a mosaic into its three textures with no training, though it mistakes coarse grass for gravel.
+Square roots make the histograms suit k-means, which measures Euclidean distance. If you can mark a
+little of each texture, :doc:`a pixel classifier <10_pixel_classifier>` is the recommended way.
 """
 
 import matplotlib.pyplot as plt

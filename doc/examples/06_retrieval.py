@@ -6,6 +6,8 @@ An `~skcldp.retrieval.ImageIndex` holds the quarters of twelve pictures. The que
 crop from the middle of one of them. Above each match are its rank and its distance.
 """
 
+# sphinx_gallery_multi_image = "single"
+
 import matplotlib.pyplot as plt
 import numpy as np
 from skimage import data

@@ -6,6 +6,8 @@ Finding a swatch
 two is turned, enlarged, and under darker and warmer light.
 """
 
+# sphinx_gallery_multi_image = "single"
+
 import matplotlib.pyplot as plt
 import numpy as np
 from skimage import color, data, transform

@@ -7,8 +7,6 @@ textures from one stroke on each, and then labels the whole mosaic. The same for
 scikit-image's ``multiscale_basic_features``. Both have their default settings.
 """
 
-import time
-
 import matplotlib.pyplot as plt
 import numpy as np
 from skimage import data, feature, future
@@ -36,12 +34,10 @@ axes[0].set_title("Mosaic and scribbles")
 for ax, describe in zip(
     axes[1:], (skcldp.texture_map, feature.multiscale_basic_features), strict=True
 ):
-    start = time.perf_counter()
     features = describe(mosaic)
-    seconds = time.perf_counter() - start
     forest = future.fit_segmenter(scribbles, features, RandomForestClassifier(30, random_state=0))
     found = future.predict_segmenter(features, forest)
     ax.imshow(found, alpha=0.5, **colors)
     correct = np.mean(found == truth)
-    ax.set_title(f"{describe.__name__}\n{correct:.0%} correct, features in {seconds:.2f} s")
+    ax.set_title(f"{describe.__name__}\n{correct:.0%} correct")
 plt.show()

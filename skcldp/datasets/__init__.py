@@ -132,7 +132,7 @@ def load_wang(
     max_side: int | None = None,
     workers: int | None = None,
 ) -> Dataset:
-    """Read the Wang (SIMPLIcity) photographs [1]_, in the order of their numbers.
+    """Read the Wang (SIMPLIcity) photographs, in the order of their numbers.
 
     Parameters
     ----------
@@ -214,7 +214,7 @@ def load_outex(
     gray: bool = True,
     workers: int | None = None,
 ) -> Split:
-    """Read one problem of an Outex texture classification suite [1]_.
+    """Read one problem of an Outex texture classification suite.
 
     Parameters
     ----------

@@ -34,7 +34,7 @@ DEFAULT_SHARPNESS = 8.0
 
 
 class HistogramClassifier(ClassifierMixin, BaseEstimator):
-    """Classify histograms. This is the recommended classifier, and has nothing to tune.
+    """The recommended classifier of histograms, which has nothing to tune.
 
     It takes any of skcldp's histograms, counted or normalised, and the feature columns of
     `skcldp.texture_table`. One row for each class is enough. Time and memory grow linearly with

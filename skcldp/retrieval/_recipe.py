@@ -162,7 +162,7 @@ def paper_recipe(
     dct_weight: float = 1,
     lbp_weight: float = 1,
 ) -> Recipe:
-    """Return the method of Kobayashi and Chen [1]_: DCT signs and LBP in blocks, without colour.
+    """Return the method of Kobayashi and Chen: DCT signs and LBP in blocks, without colour.
 
     Parameters
     ----------
