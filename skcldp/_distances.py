@@ -1,5 +1,7 @@
 """Distances between histograms, and between images that are sets of block histograms."""
 
+from __future__ import annotations
+
 import math
 import threading
 from collections.abc import Callable

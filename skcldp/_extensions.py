@@ -1,5 +1,7 @@
 """The two extensions of LBP that CLDP is compared with: ternary patterns and MRELBP."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -34,7 +36,7 @@ def local_ternary_pattern(
     mask: ArrayLike | None = None,
     workers: int | None = None,
 ) -> LTP:
-    """Compute the local ternary pattern (LTP), which passes over differences as small as noise.
+    """Compute the local ternary pattern (LTP), which ignores differences as small as noise.
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """The recommended features: of images and their regions, of small objects, and of each pixel."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -29,25 +31,26 @@ def texture_features(
 ) -> NDArray[np.float64]:
     """Compute the recommended features for recognising a texture.
 
-    They are histograms of local patterns at radii from 1 to 10 pixels. They bear rotation, noise,
-    speckle and blur, and are exactly the same after a turn by 90° or a mirroring. Every pixel
-    counts, at the edge too. For objects under about 30 pixels across, use `texture_table`.
+    They are histograms of local patterns at radii from 1 to 10 pixels. They tolerate rotation,
+    noise, speckle and blur, and are exactly the same after a turn by 90° or a mirroring. Every
+    pixel counts, at the edge too. For objects under about 30 pixels across, use `texture_table`.
 
-    A volume has patterns on spheres, at radii from 1 to 4 voxels, which bear any turn in space.
+    A volume has patterns on spheres, at radii from 1 to 4 voxels, which tolerate any rotation.
+    With equal spacing, they are exactly the same after any quarter turn or mirroring.
 
     Parameters
     ----------
     image : array_like
-        Grey, or with any number of channels. Any bit depth serves without scaling. It may be a
+        Grey, or with any number of channels. No bit depth needs scaling. It may be a
         masked array or a Dask array.
     channel_axis : int or str, optional
         The axis of the channels. With two or more, the features use colour.
     spacing : sequence of float, optional
-        A pixel's length along each spatial axis, in the array's order. Two serve pixels that are
-        not square, and three say that the image is a volume.
+        A pixel's length along each spatial axis, in the array's order. Pass two lengths for pixels
+        that are not square, and three for a volume.
     mask, regions, workers
         As in `pattern_histogram`. A pixel counts if it is in the mask or label, and nothing
-        outside that has any effect.
+        outside that has any effect. Cells and windows share the whole image's range and means.
 
     Returns
     -------
@@ -150,15 +153,15 @@ def texture_map(
 
     The features are the mean value, and the contrast and the shares of six local patterns at four
     radii. Each is taken over the pixel's window, and again over one twice as wide. Means and
-    contrasts are in the image's own units, so a classifier serves other images in those units.
+    contrasts are in the image's own units, so a classifier suits only images in those units.
 
     Parameters
     ----------
     image : array_like
         A 2-D image, grey or with any number of channels. A Dask array gives a lazy result.
     size : int, optional
-        The side of the window, up to 10,000. A larger one is surer inside a region and vaguer at
-        its border, and takes no longer.
+        The side of the window, up to 10,000. A larger one suits coarser textures, blurs their
+        borders, and takes no longer. An even one reaches a pixel farther up and left.
     channel_axis : int or str, optional
         The axis of the channels. Each is described alone.
     mask : array_like, optional
@@ -172,6 +175,16 @@ def texture_map(
     (rows, cols, features) ndarray of float32
         58 features for each channel, always on the last axis. With `mask` or a masked array, it is
         a masked array, in which a pixel with no data is masked and NaN.
+
+    Notes
+    -----
+    A channel has 29 features for the window of `size`, then the same for one of ``2 * size + 1``.
+    Each is a mean over the window's pixels that have data. Feature 0 is the value. Features 1, 8,
+    15 and 22 are the contrast at radius 1, 2, 3 and 6, which is the mean absolute difference from
+    the eight neighbours. The six after each are the shares of the classes of LBP at that radius.
+
+    A lazy result has chunks of about 128 MiB at most, each with all the features. Each reads a
+    margin of ``size + 18`` pixels.
 
     Examples
     --------

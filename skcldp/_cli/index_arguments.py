@@ -80,7 +80,7 @@ def add_index_commands(commands: Any, positive: Callable[[str], int]) -> None:
         "upgrade",
         help="add to an older index what find and duplicates need",
         description="Read again each indexed file whose entry lacks what find and duplicates need. "
-        "Entries whose files are not at hand are kept. Run it again after an interruption.",
+        "Entries whose files cannot be found are kept. Run it again after an interruption.",
     )
 
     for command in (search, find):
@@ -88,10 +88,13 @@ def add_index_commands(commands: Any, positive: Callable[[str], int]) -> None:
         command.add_argument(
             "--plot",
             metavar="FILE",
-            help="also save one query's contact sheet, such as sheet.png or sheet.pdf",
+            help="also save one query's contact sheet, such as sheet.png or sheet.pdf; "
+            "needs the plot extra",
         )
     for command in (search, find, duplicates):
-        command.add_argument("--html", metavar="FILE", help="also save a page of thumbnails")
+        command.add_argument(
+            "--html", metavar="FILE", help="also save a self-contained page of thumbnails"
+        )
     for command in (search, find, duplicates, info):
         command.add_argument("--json", action="store_true", help="print JSON, not text")
     for command in (index, search, find, info, remove, upgrade):

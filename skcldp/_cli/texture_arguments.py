@@ -21,7 +21,7 @@ def add_texture_commands(commands: Any, positive: Callable[[str], int]) -> None:
         "features",
         help="write the texture features of images to CSV or NPZ",
         description="Write a row for each image in the folders and their subfolders: its path, "
-        "and its features in named columns.",
+        "and its features in named columns. FILE is replaced only once the new table is whole.",
     )
     features.add_argument("folders", nargs="+", metavar="FOLDER", help="a folder, or an image file")
     features.add_argument(
@@ -58,10 +58,19 @@ def add_texture_commands(commands: Any, positive: Callable[[str], int]) -> None:
         type=positive,
         metavar="N",
         help="train and test on each image's squares of N pixels, such as 128, as suits a few "
-        "large photographs",
+        "large photographs; the squares of one image stay on one side of a split",
     )
-    evaluate.add_argument("--confusion", action="store_true", help="print the confusion matrix")
-    evaluate.add_argument("--plot", metavar="FILE", help="draw it, as in confusion.png or .pdf")
+    evaluate.add_argument(
+        "--confusion",
+        action="store_true",
+        help="print the confusion matrix, with a row for each actual class; past 30 classes, "
+        "list the errors",
+    )
+    evaluate.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="draw it for up to six problems, as in confusion.png or .pdf; needs the plot extra",
+    )
     evaluate.add_argument("--json", action="store_true", help="print JSON, not text")
 
     for command in (features, evaluate):
@@ -87,7 +96,13 @@ def _add_descriptor(group: Any, positive: Callable[[str], int]) -> None:
     channels.add_argument(
         "--color", action="store_true", help="use the channels, and take a grey image as RGB"
     )
-    group.add_argument("--max-side", type=positive, metavar="N", help="reduce images to N pixels")
+    group.add_argument(
+        "--max-side",
+        type=positive,
+        metavar="N",
+        help="reduce larger images to N pixels a side, as suits pictures of a similar area at "
+        "differing resolutions",
+    )
     group.add_argument(
         "--workers", type=positive, metavar="N", help="threads (default: one for each CPU)"
     )
