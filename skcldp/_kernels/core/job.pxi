@@ -183,10 +183,10 @@ cdef class Job:
                 if finds_corner(self.kernel, run.subject.n_masks):
                     find_corner(run.work, run.subject, own, &seen.extremes)
             elif kind == MEASURE:
-                load_tile(run.work, run.subject, self.kernel, own, VALID, tile)
+                load_tile(run.work, run.subject, self.kernel, own, VALID, not run.revisits, tile)
                 self.kernel.measure(run, &own, self.measured, seen)
             else:
-                load_tile(run.work, run.subject, self.kernel, own, sink.border, tile)
+                load_tile(run.work, run.subject, self.kernel, own, sink.border, False, tile)
                 self.emit(run, sink)
         return 0
 

@@ -89,13 +89,14 @@ cdef int reserve_values(
     """Give the tile room for its values, `lead` of them after the start of a cache line."""
     cdef Py_ssize_t stride = tile.strides[ROWS] * itemsize, width = extent(&tile.loaded, COLS)
     cdef Py_ssize_t n = n_planes * tile.plane_stride * itemsize, row
+    cdef Py_ssize_t written = n // n_planes if tile.is_partial else n
     cdef size_t overrun = 2 * STRIP * itemsize, size = lead * itemsize + n + overrun
     cdef bint is_new = size > work.sizes[slot]
     cdef char* values = <char*>scratch(work, slot, size) + lead * itemsize
     # Strips pass over the ends of the rows and the last pixel, where junk would be slow or illegal.
     if is_new:
         memset(values - lead * itemsize, 0, lead * itemsize)
-        memset(values + n, 0, overrun)
+        memset(values + written, 0, n - written + overrun)
         for row in range(n // stride if stride > width * itemsize else 0):
             memset(values + (row + 1) * stride - CACHE_LINE, 0, CACHE_LINE)
     tile.values = values
@@ -226,6 +227,7 @@ cdef int read_prefiltered(
     cdef const Py_ssize_t* reach = kernel.prefilter.reach
     cdef Py_ssize_t itemsize = value_size(&subject.numerics), k, row
     cdef Tile raw
+    raw.is_partial = False
     lay_out(&raw, grown(tile.loaded, reach, reach, 1), CACHE_LINE // itemsize)
     reserve_values(work, RAW_VALUES, 0, subject.n_channels, itemsize, &raw)
     read_tile(work, subject, kernel.prefilter.border, RAW_INSIDE, &raw)
@@ -271,7 +273,8 @@ cdef int mark_counted(Workspace* work, const Footprint* footprint, Tile* tile) e
 
 
 cdef int load_tile(
-    Workspace* work, const Subject* subject, Kernel kernel, Box own, Border border, Tile* tile
+    Workspace* work, const Subject* subject, Kernel kernel, Box own, Border border, bint partial,
+    Tile* tile,
 ) except -1 nogil:
     """Make `tile` hold `own` with its margin, unless it does already."""
     if kernel.narrowest == LEVELS:
@@ -286,9 +289,10 @@ cdef int load_tile(
         most = own.stop[axis] if own.closed & side(axis, True) else subject.pixels.shape[axis]
         loaded.start[axis] = max(loaded.start[axis], least)
         loaded.stop[axis] = min(loaded.stop[axis], most)
-    if memcmp(&loaded, &tile.loaded, sizeof(Box)) == 0:
+    if memcmp(&loaded, &tile.loaded, sizeof(Box)) == 0 and tile.is_partial <= partial:
         return 0
 
+    tile.is_partial = partial and kernel.prefilter is not None and kernel.prefilter.n_planes > 1
     lay_out(tile, loaded, CACHE_LINE // itemsize)
     tile.core = grown(loaded, footprint.before, footprint.after, -1)
     tile.wholes, tile.narrow, tile.kept = NULL, NULL, NULL

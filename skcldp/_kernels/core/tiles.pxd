@@ -51,6 +51,7 @@ cdef struct Tile:
     Py_ssize_t strides[N_AXES]  # in elements, for `values`, `inside` and `counted` alike
     Py_ssize_t plane_stride  # from one channel, or one result of a prefilter, to the next
     void* values  # float in BYTES arithmetic, else double
+    bint is_partial  # it is only to be measured, for which a prefilter's first plane is enough
     bint in_range  # of the subject's arithmetic, which a border of zeros may lie outside
     # These three are laid out as the values are. They are NULL until a kernel makes them.
     uint16_t* wholes

@@ -11,6 +11,7 @@ from libc.string cimport memcpy, memset
 cdef enum:
     N_SUMS = 32  # for each pixel: a whole number of vectors
     PIXEL_COUNT = N_SUMS - 1  # the last sum counts the pixels
+    BLOCK = 64  # columns that are handled together, since their sums fit the first-level cache
 
 
 cdef struct Averaged:
@@ -49,22 +50,25 @@ cdef class WindowMeans:
         self.columns = numpy.zeros((self.missing.shape[1], N_SUMS), numpy.int32)
 
     cdef void sum_row(self, Py_ssize_t row, int32_t sign) noexcept nogil:
-        cdef Py_ssize_t width = self.missing.shape[1], col, k
-        cdef const Averaged* each
+        cdef Py_ssize_t width = self.missing.shape[1], start = 0, n, col, k
+        cdef int32_t weights[BLOCK]
+        cdef const uint16_t* values
         cdef int32_t* sums
-        cdef int32_t value
-        for col in range(width):
-            if self.missing[row, col]:
-                continue
-            sums = &self.columns[col, 0]
-            sums[PIXEL_COUNT] += sign
+        while start < width:
+            n = min(<Py_ssize_t>BLOCK, width - start)
+            for col in range(n):
+                weights[col] = 0 if self.missing[row, start + col] else sign
+                self.columns[start + col, PIXEL_COUNT] += weights[col]
             for k in range(self.n_maps):
-                each = &self.maps[k]
-                value = each.values[row * width + col]
-                if each.is_code:
-                    sums[each.first_sum + value] += sign
+                values = self.maps[k].values + row * width + start
+                sums = &self.columns[start, self.maps[k].first_sum]
+                if self.maps[k].is_code:  # of a missing pixel too, whose code is 0
+                    for col in range(n):
+                        sums[col * N_SUMS + values[col]] += weights[col]
                 else:
-                    sums[each.first_sum] += sign * value
+                    for col in range(n):
+                        sums[col * N_SUMS] += weights[col] * values[col]
+            start += n
 
     cdef void slide_down(self, Py_ssize_t row) noexcept nogil:
         if self.top == self.bottom:
@@ -80,9 +84,10 @@ cdef class WindowMeans:
         self, Py_ssize_t row, Py_ssize_t start, Py_ssize_t stop, char* target, Py_ssize_t stride
     ) noexcept nogil:
         cdef double sums[N_SUMS]
-        cdef float features[N_SUMS]
+        cdef float features[BLOCK][N_SUMS]
         cdef const int32_t* columns = &self.columns[0, 0]
         cdef Py_ssize_t left = max(0, start - self.before), right = left, col, i
+        cdef Py_ssize_t waiting = 0
         cdef double weight
         memset(sums, 0, sizeof(sums))
         for col in range(start, stop):
@@ -96,8 +101,14 @@ cdef class WindowMeans:
                 left += 1
             weight = NAN if self.missing[row, col] else 1 / sums[PIXEL_COUNT]
             for i in range(N_SUMS):
-                features[i] = <float>(sums[i] * weight * self.gains[i] + self.offsets[i])
-            memcpy(target + (col - start) * stride, features, self.n_features * sizeof(float))
+                features[waiting][i] = <float>(sums[i] * weight * self.gains[i] + self.offsets[i])
+            waiting += 1
+            # A copy of what has only just been stored would have to wait for it.
+            if waiting == BLOCK or col == stop - 1:
+                for i in range(waiting):
+                    memcpy(target, features[i], self.n_features * sizeof(float))
+                    target += stride
+                waiting = 0
 
     def fill(self, float[:, :, :] features, Py_ssize_t top, Py_ssize_t left):
         """Fill in the pixels from (`top`, `left`) on. Each call must go on below the last."""

@@ -21,6 +21,7 @@ cdef enum:
 cdef enum:
     SEGMENT = 128  # pixels that go through a program together, so that its lines stay in the cache
     SEGMENT_ROOM = SEGMENT + 32  # with room for a shift
+    MOST_PLANES = 3  # for MRELBP's centre and its two rings
 
 ctypedef fused sortable_t:
     uint16_t  # a vector holds four times as many of these
@@ -47,21 +48,25 @@ cdef struct Program:
 cdef const sortable_t* run_program(Program program, sortable_t* lines) noexcept nogil:
     """Return the median of the window that starts at each column of the first lines."""
     cdef sortable_t result[SEGMENT]  # a local, which the compiler knows not to overlap the lines
+    cdef Py_ssize_t n = SEGMENT if sortable_t is uint16_t else SEGMENT // 4  # fit the registers
     cdef const MedianStep* step = program.steps
     cdef const sortable_t* a
     cdef const sortable_t* b
-    cdef Py_ssize_t k, i
+    cdef Py_ssize_t k, part, i
     for k in range(program.n_steps):
         step = program.steps + k
         a = lines + step.first * SEGMENT_ROOM + step.first_shift
         b = lines + step.second * SEGMENT_ROOM + step.second_shift
-        if step.is_maximum:
-            for i in range(SEGMENT):
-                result[i] = a[i] if a[i] > b[i] else b[i]
-        else:
-            for i in range(SEGMENT):
-                result[i] = a[i] if a[i] < b[i] else b[i]
-        memcpy(lines + step.target * SEGMENT_ROOM, result, sizeof(result))
+        for part in range(SEGMENT // n):
+            if step.is_maximum:
+                for i in range(n):
+                    result[i] = a[i] if a[i] > b[i] else b[i]
+            else:
+                for i in range(n):
+                    result[i] = a[i] if a[i] < b[i] else b[i]
+            for i in range(n):
+                lines[step.target * SEGMENT_ROOM + part * n + i] = result[i]
+            a, b = a + n, b + n
     return lines + step.target * SEGMENT_ROOM
 
 
@@ -172,7 +177,7 @@ cdef void clear_border(const Subject* subject, const Tile* raw) noexcept nogil:
 cdef class Medians(Prefilter):
     """A plane for each of `widths`, from its program. The kernel has to work in float64."""
 
-    cdef Program programs[4]
+    cdef Program programs[MOST_PLANES]
     cdef object steps  # keeps them alive
 
     def __init__(self, widths, programs):
@@ -198,7 +203,7 @@ cdef class Medians(Prefilter):
                 (<uint16_t*>copy)[i] = <uint16_t><int32_t>values[i]
         else:
             memcpy(copy, values, n * sizeof(double))  # a segment may read past the last pixel
-        for k in range(self.n_planes):
+        for k in range(1 if tile.is_partial else self.n_planes):
             target = <double*>tile.values + k * tile.plane_stride
             if exact:
                 filter_plane(work, self.programs[k], <uint16_t*>copy, raw, tile, target)
