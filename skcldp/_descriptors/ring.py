@@ -82,7 +82,8 @@ class Ring(Descriptor):
         }
 
     def build(self) -> "_kernels.pipeline.Kernel":
-        return _kernels.pipeline.Ring(**self.kernel_arguments())
+        kind = _kernels.pipeline.VarianceRing if self.method == "var" else _kernels.pipeline.Ring
+        return kind(**self.kernel_arguments())
 
     def code_names(self, field: str) -> list[str]:
         if self.method == "ror" and field != "C":

@@ -110,6 +110,10 @@ class Ring(Kernel):
     ) -> None: ...
 
 @final
+class VarianceRing(Ring):
+    def __init__(self, **arguments: Any) -> None: ...
+
+@final
 class TernaryRing(Ring):
     def __init__(self, divisor: float, rounding: float, **arguments: Any) -> None: ...
 

@@ -1,17 +1,17 @@
 # LBP, CLBP and CLDP: patterns from a ring of neighbours, or from one in each plane of a volume.
 #
 # Uses Kernel and Prefilter from bases.pxi; make_wholes from copies.pxi; Bits, Context,
-# MagnitudeSums, Moments, MomentSums, Signs, SignsAndMagnitudes, open_context and sweep from
-# sweeps.pxi; compare_wholes and sum_distances from wholes.pxi; prepare_screen and screen_word from
-# screening.pxi; and METHODS, VAR, WORD, Method, Tallies and map_word from codes.pxi.
+# MagnitudeSums, Signs, SignsAndMagnitudes, open_context and sweep from sweeps.pxi; compare_wholes
+# and sum_distances from wholes.pxi; prepare_screen and screen_word from screening.pxi; and METHODS,
+# WORD, Method, Tallies and map_word from codes.pxi.
 
-from libc.math cimport INFINITY, NAN, fabs
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
 from skcldp._kernels.core.numerics cimport (
-    BYTES, EXACT, FLOATS, PLAIN, TWO_TO_52, WHOLE_WEIGHT, Numerics, nearest_whole, value_size
+    BYTES, FLOATS, PLAIN, TWO_TO_52, Numerics, nearest_whole, value_size
 )
 from skcldp._kernels.core.records cimport (
     COLS, DIFFERENCE, LEVEL, N_AXES, ROWS, SLICES, Box, Statistics, Total, add_to, extent
@@ -133,30 +133,6 @@ cdef int encode_patterns(Ring ring, Run* run, const Context* context, int k, cod
     return 0
 
 
-cdef int encode_variance(Ring ring, Run* run, const Context* context, int k) except -1 nogil:
-    cdef Py_ssize_t n = run.padded, i
-    cdef double* result = <double*>run.codes[k * RING_FIELDS]
-    cdef double P = ring.P, variance
-    cdef double unscale = 1 / (WHOLE_WEIGHT * context.numerics.conversion.scale)
-    cdef bint plain = context.numerics.arithmetic == PLAIN
-    cdef Moments moments = <Moments>reserve(run.work, SUMS, sizeof(MomentSums))
-    cdef int p
-    for p in range(ring.P):
-        if p == 0 or (p == 1 and not plain):
-            for i in range(n):
-                moments.first[i] = moments.sums[i] if p else 0
-                moments.sums[i] = moments.squares[i] = 0
-        sweep(&ring.outer[k * ring.P + p], context, moments)
-    for i in range(n):
-        variance = (moments.squares[i] - moments.sums[i] * moments.sums[i] / P) / P
-        if plain:
-            result[i] = variance if variance != 0 else NAN
-        else:
-            variance = variance if fabs(variance) < INFINITY else INFINITY  # squares overflowed
-            result[i] = variance * unscale * unscale if variance > 0 else 0
-    return 0
-
-
 cdef int mark_undefined(Ring ring, Run* run) except -1 nogil:
     """Flag the pixels whose value, or any that their rings interpolate, is not finite."""
     cdef Py_ssize_t n = run.padded, p, corner, i
@@ -247,7 +223,7 @@ cdef class Ring(Kernel):
     cdef Direction* outer
     cdef Direction* inner
     cdef int P, n_rings, n_words, n_blends
-    cdef bint has_pixels  # among its neighbours
+    cdef bint has_pixels  # some neighbour falls on one, and so can be compared as an integer
     cdef bint uses[RING_FIELDS]
     cdef Method method
     cdef const uint32_t[::1] bin_table  # keeps `bins` alive
@@ -268,9 +244,7 @@ cdef class Ring(Kernel):
             self.footprint.before[axis] = self.footprint.after[axis] = margins[axis]
         self.prefilter, self.takes_nan = prefilter, takes_nan
         self.n_fields, self.code_size = self.n_rings * RING_FIELDS, code_size
-        self.real_codes = self.method == VAR
-        self.run_pixels //= 1 + self.real_codes  # a variance has three doubles for each pixel
-        self.narrowest = PLAIN if skimage_rounding else EXACT if self.real_codes else BYTES
+        self.narrowest = PLAIN if skimage_rounding else BYTES
         self.has_pixels = any(
             [self.outer[p].on_pixel or self.inner[p].on_pixel for p in range(len(outer))]
         )
@@ -308,10 +282,9 @@ cdef class Ring(Kernel):
         return 0
 
     cdef int encode(self, Run* run) except -1 nogil:
-        if self.has_pixels and not self.real_codes:
+        if self.has_pixels:
             make_wholes(run)
         cdef Context context = open_context(run)
-        cdef void** codes
         cdef int k
         if context.numerics.arithmetic == PLAIN:
             locate_pixels(run, &context)
@@ -320,13 +293,14 @@ cdef class Ring(Kernel):
         elif context.numerics.arithmetic == FLOATS and run.tile.in_range and not self.real_codes:
             prepare_screen(run, &context)
         for k in range(self.n_rings):
-            codes = run.codes + k * RING_FIELDS
-            if self.real_codes:
-                encode_variance(self, run, &context, k)
-            elif self.code_size == 2:
-                encode_patterns(self, run, &context, k, <uint16_t**>codes)
-            elif self.code_size == 4:
-                encode_patterns(self, run, &context, k, <uint32_t**>codes)
-            else:
-                encode_patterns(self, run, &context, k, <uint64_t**>codes)
+            self.encode_one(run, &context, k)
         return 0
+
+    cdef int encode_one(self, Run* run, const Context* context, int k) except -1 nogil:
+        """Fill the fields of ring `k`."""
+        cdef void** codes = run.codes + k * RING_FIELDS
+        if self.code_size == 2:
+            return encode_patterns(self, run, context, k, <uint16_t**>codes)
+        if self.code_size == 4:
+            return encode_patterns(self, run, context, k, <uint32_t**>codes)
+        return encode_patterns(self, run, context, k, <uint64_t**>codes)

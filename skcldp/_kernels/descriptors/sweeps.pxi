@@ -36,10 +36,14 @@ cdef struct MagnitudeSums:
     double unit
 
 
+cdef enum:
+    MOMENT_PIXELS = RUN_PIXELS // 2  # in a run, since each has three doubles
+
+
 cdef struct MomentSums:
-    double first[RUN_PIXELS]  # the first neighbour: moments about it do not cancel
-    double sums[RUN_PIXELS]
-    double squares[RUN_PIXELS]
+    double first[MOMENT_PIXELS]  # the first neighbour: moments about it do not cancel
+    double sums[MOMENT_PIXELS]
+    double squares[MOMENT_PIXELS]
 
 
 ctypedef MomentSums* Moments
