@@ -172,7 +172,7 @@ cdef class Job:
         cdef Py_ssize_t shape[N_AXES]
         cdef Box own
         memset(&own, 0, sizeof(Box))
-        choose_tile_shape(self.kernel, box, shape)
+        choose_tile_shape(self.kernel, box, run.revisits, shape)
         while next_tile(box, shape, &own):
             run.revisits &= shared_sides(&own, box) == ALL_SIDES
             if kind == SURVEY and self.kernel.narrowest == LEVELS:
@@ -211,7 +211,9 @@ cdef class Job:
         memset(&run, 0, sizeof(Run))
         run.work, run.subject, run.tile, run.most = work, &subject, &tile, self.kernel.run_pixels
 
-        run.revisits = n_boxes == 1 and (passes & EMIT) != 0 and sink.border == VALID
+        run.revisits = (
+            n_boxes == 1 and (passes & self.passes) >= (MEASURE | EMIT) and sink.border == VALID
+        )
         while kind <= passes:
             if kind != SURVEY:
                 self.settle(&subject, seen, self.kernel.narrowest)

@@ -20,6 +20,7 @@ cdef enum:
     CACHE_LINE = 64
     TILE_COLS = 512  # keeps the rows under a footprint in the first-level cache
     TILE_PIXELS = 65536  # keeps a tile in the second-level cache
+    LARGEST_FILTERED = 6 * TILE_PIXELS  # has room for 640 × 480 with its margins
     VOLUME_TILE_SIDE = 128  # so that a tile is not much thinner than its margins
 
 TILE_SIDE = TILE_COLS
@@ -41,14 +42,23 @@ cdef inline Py_ssize_t even_share(Py_ssize_t n, Py_ssize_t most) noexcept nogil:
     return (n + shares - 1) // shares
 
 
-cdef void choose_tile_shape(Kernel kernel, const Box* box, Py_ssize_t* shape) noexcept nogil:
+cdef void choose_tile_shape(
+    Kernel kernel, const Box* box, bint for_all_passes, Py_ssize_t* shape
+) noexcept nogil:
     cdef Py_ssize_t reach[N_AXES]
     cdef Py_ssize_t most, axis
     cdef bint flat = extent(box, SLICES) == 1
     cdef Py_ssize_t side = TILE_COLS if flat else VOLUME_TILE_SIDE
+    cdef double size = 1
     for axis in range(N_AXES):
         reach[axis] = kernel.footprint.after[axis]
         reach[axis] += 0 if kernel.prefilter is None else kernel.prefilter.reach[axis]
+        shape[axis] = extent(box, axis)
+        size *= shape[axis] + 2 * reach[axis]
+    # Several tiles would be filtered again in each pass, which costs more than a slower cache.
+    if for_all_passes and (kernel.prefilter is not None or kernel.narrowest == LEVELS):
+        if size <= LARGEST_FILTERED and shape[COLS] <= 2 * TILE_COLS:
+            return
     shape[COLS] = round_up(even_share(extent(box, COLS), side), STRIP)
     most = TILE_PIXELS // (shape[COLS] + 2 * reach[COLS])
     most = most if flat else <Py_ssize_t>sqrt(most)
