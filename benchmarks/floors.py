@@ -41,16 +41,17 @@ def run(options):
     lbp = partial(skcldp.local_binary_pattern, image, method="uniform", workers=1)
     distances = partial(skcldp.histogram_distances, X, Y, workers=1)
     terms = len(X) * Y.size
-    # A neighbour on a pixel takes one load, and any other four. CLDP reads the outer ring twice.
+    # A neighbour takes four loads or, if it is on a pixel, one of half the size. CLDP goes over its
+    # outer ring a second time, with one load for each neighbour.
     rows = [
-        ("LBP (8, 1)", partial(lbp, 8, 1), image.size, "20 loads, 1 store", 20 * load + fill),
-        ("LBP (24, 3)", partial(lbp, 24, 3), image.size, "84 loads, 1 store", 84 * load + fill),
+        ("LBP (8, 1)", partial(lbp, 8, 1), image.size, "18 loads, 1 store", 18 * load + fill),
+        ("LBP (24, 3)", partial(lbp, 24, 3), image.size, "82 loads, 1 store", 82 * load + fill),
         (
             "CLDP (8, 3) histogram",
             partial(skcldp.pattern_histogram, patch),
             122**2,
-            "60 loads, 1 increment",
-            60 * load + increment,
+            "42 loads, 1 increment",
+            42 * load + increment,
         ),
         (
             "DCT signs",

@@ -1,12 +1,14 @@
 """The headline work, each beside its peer, with a check that the two agree."""
 
 from functools import partial
+from importlib.util import find_spec
 
 import mahotas
 import numpy as np
 import peers
+from recognition_methods import dinov2
 from scipy.spatial.distance import cdist
-from skimage import data, feature, util
+from skimage import data, feature, measure, segmentation, util
 from tables import print_header, print_row
 from timing import best_times, duration, ratio
 
@@ -29,6 +31,11 @@ def agreement(ours, theirs, least=1.0):
 def closeness(ours, theirs, tolerance):
     np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=1e-12)
     return f"within {tolerance:g}"
+
+
+def deepened(image):
+    """Return an image of 8 bits as one of 12, with noise in the new bits."""
+    return image * np.uint16(16) + np.random.default_rng(0).integers(0, 16, image.shape, np.uint16)
 
 
 def race(work, peer, ours, theirs, check=agreement, goal=""):
@@ -78,8 +85,11 @@ def histograms(image):
 
     patch, peer = image[:128, :128].copy(), "scikit-image LBP, `bincount`"
     work, ours = "CLDP (8, 3) histogram, 128 × 128", partial(histogram, patch)
-    race(work, peer, ours, partial(peers.skimage_histogram, patch), holds_lbp([patch]), 25)
+    race(work, peer, ours, partial(peers.skimage_histogram, patch), holds_lbp([patch]), 40)
     race(work, "NumPy CLDP", ours, partial(peers.numpy_cldp_histogram, patch))
+    deep = deepened(patch)
+    ours, theirs = partial(histogram, deep), partial(peers.skimage_histogram, deep)
+    race(f"{work}, 12 bits", peer, ours, theirs, holds_lbp([deep]), 27)
 
     ours = partial(skcldp.mrelbp, patch, workers=1)
     race("`mrelbp`, 128 × 128", "NumPy, SciPy", ours, partial(peers.scipy_mrelbp, patch), goal=10)
@@ -100,7 +110,7 @@ def histograms(image):
     ours = partial(histogram, gravel, 8, 1, "S", method="default")
     race(work, "OpenCV LBPH", ours, partial(peers.opencv_lbph, gravel), same_counts)
     ours, peer_call = partial(ours, method="ror"), partial(mahotas.features.lbp, gravel, 1, 8)
-    race(f"{work}, `ror`", "mahotas", ours, peer_call, lambda *_: "other codes; not compared")
+    race(f"{work}, `ror`", "mahotas", ours, peer_call, not_compared)
 
     codes = lbp(image, 8, 1, "uniform", dtype=np.uint8)
     for size in (15, 63):
@@ -120,19 +130,55 @@ def histograms(image):
     race("`color_histogram`, 512 × 512", "scikit-image `rgb2hsv`", ours, theirs)
 
 
+def not_compared(*_):
+    return "not compared"
+
+
 def recommended():
     def theirs(image):
         return [peers.skimage_histogram(image, P, R) for P, R in ((8, 1), (16, 2), (24, 3))]
 
-    def is_whole(features, _):
-        closeness(features.sum(), 6, 1e-12)
-        return "other codes; not compared"
+    grey, peer = data.gravel()[:224, :224].copy(), "scikit-image LBP at three scales"
+    for name, depth, image, goal in (
+        ("texture_features", 8, grey, 40),
+        ("texture_features", 12, deepened(grey), 40),
+        ("multiscale_cldp", 8, grey, 25),
+    ):
+        work, ours = f"`{name}`, 224 × 224, {depth} bits", getattr(skcldp, name)
+        race(
+            work, peer, partial(ours, image, workers=1), partial(theirs, image), not_compared, goal
+        )
+    if find_spec("torch") and find_spec("transformers"):
+        color = data.immunohistochemistry()[:224, :224].copy()
+        ours = partial(skcldp.texture_features, color, channel_axis=-1, workers=1)
+        for precision, halved in (("float32", False), ("bfloat16", True)):
+            network = partial(dinov2, color, halved)
+            work = "`texture_features`, 224 × 224, RGB"
+            race(work, f"DINOv2-small, {precision}", ours, network, not_compared, 50)
 
-    grey, peer = data.grass()[:224, :224].copy(), "scikit-image LBP at three scales"
-    for depth, image in (("8 bits", grey), ("12 bits", grey * np.uint16(16))):
-        ours = partial(skcldp.texture_features, image, workers=1)
-        work = f"`texture_features`, 224 × 224, {depth}"
-        race(work, peer, ours, partial(theirs, image), is_whole, 40)
+
+def labels():
+    image, random = np.tile(data.gravel(), (4, 4)), np.random.default_rng(1)
+    seeds = np.zeros(image.shape, np.int32)
+    seeds.flat[random.choice(image.size, 4096, replace=False)] = np.arange(1, 4097)
+    cells = measure.label(segmentation.expand_labels(seeds, 200)).astype(np.int32)
+
+    def blocks(numbers, side):
+        return numbers.astype(np.int32).repeat(side, 0).repeat(side, 1)
+
+    regions = {
+        "4,096 squares": (blocks(np.arange(1, 4097).reshape(64, 64), 32), 2),
+        "4,096 round nuclei": (measure.label(segmentation.expand_labels(seeds, 9)), 2),
+        "4,096 polygons that fill the image": (cells, 2),
+        "10 classes, scattered in those polygons": (cells % 10 + 1, 5),
+        "4,096 scattered in blocks of 16": (blocks(random.integers(1, 4097, (128, 128)), 16), 5),
+        "4,096 scattered in blocks of 8": (blocks(random.integers(1, 4097, (256, 256)), 8), 5),
+        "4,096 scattered pixel by pixel": (random.integers(1, 4097, image.shape, np.int32), 5),
+    }
+    print_header("CLDP of labels, 2048 × 2048", "Labels", "Time", "Over the whole image", "Goal")
+    for name, (each, goal) in regions.items():
+        ours, whole = best_times(partial(histogram, image, regions=each), partial(histogram, image))
+        print_row(name, duration(ours), ratio(ours / whole), f"{goal}×")
 
 
 def distances(outex):
@@ -140,6 +186,16 @@ def distances(outex):
     ours = partial(skcldp.histogram_distances, X, Y, "relative_l1", workers=1)
     theirs, check = partial(cdist, X, Y, "canberra"), partial(closeness, tolerance=1e-5)
     race("relative L1, 500 × 500 × 256", "SciPy `cdist`", ours, theirs, check, 5)
+    X, Y = np.random.default_rng(0).random((2, 10, 256))
+    ours = partial(skcldp.histogram_distances, X, Y, "relative_l1")
+    race(
+        "relative L1, 10 × 10 × 256",
+        "SciPy `cdist`",
+        ours,
+        partial(cdist, X, Y, "canberra"),
+        check,
+        1,
+    )
     if outex is None:
         return
 
@@ -187,8 +243,9 @@ def threads(image):
 def run(options):
     print_header("Beside the peers", "Work", "Peer", "Ours", "Peer's", "Ratio", "Goal", "Results")
     image = data.brick()
+    recommended()
     maps(image)
     histograms(image)
-    recommended()
     distances(options.outex)
     threads(image)
+    labels()

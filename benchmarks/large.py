@@ -102,6 +102,8 @@ def memory(folder):
         ("  with a mask", pattern_histogram, True, False),
         ("  in Fortran order", pattern_histogram, False, True),
         ("  Windows(1024, 512)", partial(pattern_histogram, regions=Windows(1024, 512)), 0, 0),
+        ("texture_features", skcldp.texture_features, False, False),
+        ("  with a mask", skcldp.texture_features, True, False),
         ("multiscale_cldp", skcldp.multiscale_cldp, False, False),
         ("  with a mask", skcldp.multiscale_cldp, True, False),
         ("dct_sign_histogram, with a mask", skcldp.dct_sign_histogram, True, False),

@@ -75,14 +75,14 @@ def load_dinov2():
     return AutoModel.from_pretrained("facebook/dinov2-small").eval()
 
 
-def dinov2(image):
+def dinov2(image, halved=True):
     """Return the class token beside the mean patch token, at 224 × 224."""
     import torch
 
     picture = Image.fromarray(image).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
     pixels = (np.asarray(picture) / 255 - IMAGENET_MEAN) / IMAGENET_STD
     # Half precision takes less than half the time on a recent processor.
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, halved):
         batch = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)[None]
         tokens = load_dinov2()(pixel_values=batch).last_hidden_state[0].float().numpy()
     return np.concatenate([tokens[0], tokens[1:].mean(axis=0)])

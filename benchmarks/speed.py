@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py [PART ...] [--outex FOLDER] [--wang FOLDER] [--ct FOLDER]
 
-It needs the `bench` extra, a C compiler for the floors, and an otherwise idle machine. Set
-SKCLDP_ISA=avx2 to time the AVX2 kernels.
+It needs the `bench` extra, a C compiler for the floors, and an otherwise idle machine. The
+`bench-network` extra adds DINOv2. Set SKCLDP_ISA=avx2 to time the AVX2 kernels.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from importlib import import_module
 
 from timing import print_machine
 
-PARTS = ("goals", "floors", "wide", "volumes", "index")
+PARTS = ("goals", "floors", "wide", "features", "volumes", "index")
 
 
 def main():

@@ -44,7 +44,10 @@ def local_ternary_pattern(
         As in `local_binary_pattern`.
     threshold : float
         The least difference from the centre that sets a bit, in the image's own units. A float32
-        copy of 8-bit pixels, from 0 to 1, has at ``5 / 255`` the codes that they have at 5.
+        copy of 8-bit pixels, from 0 to 1, has at ``5 / 255`` the codes that they have at 5. That
+        holds for a whole number of 1/65,535, 1/4,095, 1/1,023 or 1/10,000 too: a float32 value
+        within rounding of such a level is read as it. For other scales, and for float16, choose
+        a threshold between two levels.
     method : {'uniform', 'default', 'ror', 'nri_uniform', 'count', 'sphere'}, optional
         How the bits become a code. See `local_binary_pattern`.
 

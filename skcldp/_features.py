@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._checks.objects import refuse_mask_of_several
 from ._checks.scalars import shown
-from ._descriptors.base import joined, numbered
+from ._descriptors.base import Scales, joined, numbered
 from ._descriptors.texture import LOCAL_RINGS, MAP_PLAN, check_window, plan_objects, plan_texture
 from ._engine.dispatch import compute_histogram, compute_label_counts, compute_window_means
 from ._engine.outputs import normalize_counts
 from ._engine.request import Chunked, Request, check_request
 from ._histograms import Regions
 from ._regions import Grid, Windows
+
+_bin_names = lru_cache(maxsize=16)(Scales.bin_names)  # which takes longer than a few objects do
 
 
 def texture_features(
@@ -133,7 +136,7 @@ def texture_table(
         error.args = (re.sub("^regions", "labels", str(error)),)
         raise
     refuse_mask_of_several(_label_image(request, scales.widest.ndim), found)
-    n_channels, names = request.pixels.shape[1], scales.bin_names()
+    n_channels, names = request.pixels.shape[1], _bin_names(scales)
     first_parts = counts.reshape(len(found), n_channels, len(names))[..., : scales.part_edges[1]]
     table = {"label": found, "n_pixels": first_parts.sum(axis=2).max(axis=1)}
     if channel_axis is not None:

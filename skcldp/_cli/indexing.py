@@ -84,11 +84,11 @@ def upgrade(options: Namespace) -> int:
     with warnings_as_lines(), open_existing(options.index) as images:
         report = images.upgrade(workers=options.workers, on_error=remark)
         say(
-            f"{report.added} upgraded, {report.unchanged} not at hand, {len(report.failed)} "
+            f"{report.added} upgraded, {report.unchanged} not found, {len(report.failed)} "
             f"unreadable; {len(images)} in {options.index}"
         )
     if report.unchanged:
-        say("those not at hand are kept for search; index their folders or add their arrays again")
+        say("those not found are kept for search; index their folders or add their arrays again")
     return SOME_UNREADABLE if report.failed else 0
 
 

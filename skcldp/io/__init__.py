@@ -71,6 +71,9 @@ def read_image(path: PathLike, *, gray: bool = False, max_side: int | None = Non
     TIFFs it is alpha if it has 8 bits or is premultiplied, or if at least one pixel in a thousand
     is opaque and none exceeds that value. Otherwise it is kept as a band.
 
+    An array that tifffile wrote without naming its axes is read as (rows, cols, channels) if the
+    first two exceed 16, and the last is at most 16 or at most a third of both.
+
     For the formats that Pillow decodes, other than JPEG and PNG, your program's own settings of
     its ``LOAD_TRUNCATED_IMAGES`` and ``MAX_IMAGE_PIXELS`` apply.
 

@@ -1,4 +1,4 @@
-"""The one rule that brings values of any range to 8 bits. The manual's page on files states it.
+"""The one rule that brings values of any range to 8 bits. doc/index-format.md states it.
 
 Each step is continuous in the values and in how often each occurs, so that no single pixel can
 change the look of the others by much. The one exception is a picture that would come out blank.

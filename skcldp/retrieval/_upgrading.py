@@ -31,7 +31,7 @@ def check_sketches(database: Database, scan: Scan) -> str | None:
 
 
 def files_to_sketch(store: Store) -> tuple[list[str], int]:
-    """Return the files at hand that have no sound sketch, and how many other entries have none."""
+    """Return the existing files that have no sound sketch, and how many other entries have none."""
     records = list(store.records())  # This repairs damaged pages first.
     scan = Scan(store.database, COLUMNS)
     sound = {entry.id for batch in scan for entry in batch}

@@ -126,6 +126,6 @@ def test_info_and_the_command_that_a_message_names(run, swatch):
     code, _, (message,) = run("find", swatch)
     assert code == 1
     code, (summary, _), _ = run(*message.split("`")[1].split()[1:])
-    assert (code, summary.partition(";")[0]) == (0, "3 upgraded, 1 not at hand, 0 unreadable")
+    assert (code, summary.partition(";")[0]) == (0, "3 upgraded, 1 not found, 0 unreadable")
     code, table, (warning,) = run("find", swatch)
     assert (code, len(table), "for 1 of its images" in warning) == (0, 4, True)
