@@ -83,8 +83,8 @@ def local_binary_pattern(
         the pixels that are at least ``ceil(R)`` from every edge.
     rounding : {'exact', 'skimage'}, optional
         ``'exact'`` gives a 1 for every neighbour that equals the centre. ``'skimage'`` lets
-        rounding error decide, bit for bit as scikit-image 0.26 and 0.27 do on x86-64, for models that
-        were trained on its codes.
+        rounding error decide, bit for bit as scikit-image 0.26 and 0.27 do on x86-64, for models
+        that were trained on its codes.
     dtype : dtype, optional
         Type of the result. It must be able to hold every code, and be a float type for NaN.
     channel_axis : int or str, optional
