@@ -49,7 +49,7 @@ cdef void choose_arithmetic(
     Numerics* numerics,
 ) noexcept nogil:
     """Choose the fastest arithmetic, from `narrowest` on, that is right for the values seen."""
-    cdef uint64_t least = ~seen.inverted_least_key, zero, origin
+    cdef uint64_t least = ~seen.inverted_least_key, greatest = seen.greatest_key, zero, origin
     cdef double span
     cdef int exponent
     cdef bint exact = pixels.kind != c"f"
@@ -64,10 +64,12 @@ cdef void choose_arithmetic(
         memcpy(&span, &seen.greatest_key, sizeof(span))
     elif needs_range(kernel, pixels):
         zero = SIGN_BIT if pixels.kind == c"i" else 0
-        exact = seen.greatest_key - least <= 65535
+        if least > greatest:  # no pixel was seen, and the offset must still fit the dtype
+            least = greatest = zero
+        exact = greatest - least <= 65535
         # Otherwise start from the value nearest 0: a no-data value must not swamp the rest.
-        origin = least if exact else min(max(zero, least), seen.greatest_key)
-        span = max(origin - least, seen.greatest_key - origin)
+        origin = least if exact else min(max(zero, least), greatest)
+        span = max(origin - least, greatest - origin)
         numerics.conversion.bits = origin ^ zero
         numerics.offset_high = <double>(origin >> 32 << 32) - <double>zero
         numerics.offset_low = origin & 0xFFFFFFFFU
