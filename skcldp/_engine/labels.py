@@ -41,7 +41,10 @@ def find_labels(
     *,
     is_mask: bool = False,
 ) -> tuple[NDArray[np.uint64], Boxes]:
-    """Return the labels in ascending order, and boxes for those that may be `width` across."""
+    """Return the labels in ascending order, and boxes for those that may be `width` across.
+
+    The footprint's `window` gives each box a cost, which decides whether a label's are joined.
+    """
     cell = _FLAT_CELL if image.shape[2] == 1 else _DEEP_CELL
     least = min((width + 1) // 2, cell[2])  # a cell's edge may cut a row of pixels in two
     finder = _kernels.pipeline.LabelFinder(image, least, is_mask)

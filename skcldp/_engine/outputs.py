@@ -81,7 +81,8 @@ class Counts(Output):
         for band in cut_range(0, cells.shape[axis], -(-cells.shape[axis] // threads)):
             own_counts = counts[(slice(None),) * (axis + 1) + (band,)]
             edges, under = list(cells.edges), boxes.copy()
-            edges[axis], under["closed"] = edges[axis][:, band], 0
+            edges[axis] = edges[axis][:, band]
+            under["closed"] = 0  # since the band cuts through the subject
             for end in ("start", "stop"):
                 under[end][:, axis] = under[end][:, axis].clip(
                     edges[axis][0, 0], edges[axis][1, -1]

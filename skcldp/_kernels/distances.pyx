@@ -1,8 +1,8 @@
 """Distances between rows of histograms.
 
-One row meets a tile of up to 64 rows at a time, one vector lane for each, so that the row's empty bins
-cost no division. A lane adds its terms in the order of the bins, in float32 within a chunk of 64
-and in float64 across chunks. The result therefore depends on the two rows alone: not on their
+One row meets a tile of up to 64 rows at a time, one vector lane for each, so that the row's empty
+bins cost no division. A lane adds its terms in the order of the bins, in float32 within a chunk of
+64 and in float64 across chunks. The result therefore depends on the two rows alone: not on their
 neighbours, the vector width or which of them is in the tile.
 
 That arithmetic errs by at most 70 float32 roundings, or 4.2e-6. Converting a row to float32 can

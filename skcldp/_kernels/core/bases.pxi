@@ -31,7 +31,7 @@ cdef class Kernel:
     cdef Prefilter prefilter  # or None
     cdef Py_ssize_t n_channels  # that are read together
     cdef bint wraps_channels  # it reads a channel and the next, which for the last is the first
-    cdef Py_ssize_t run_pixels  # at most
+    cdef Py_ssize_t run_pixels  # the most in one run
     cdef int n_fields
     cdef int code_size  # in bytes
     cdef bint real_codes  # the codes are doubles

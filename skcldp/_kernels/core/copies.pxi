@@ -18,7 +18,7 @@ cdef void copy_as_wholes(const real_t* values, Py_ssize_t n, uint16_t* wholes) n
         value = values[i]
         if real_t is float:
             value += BYTE_MIDDLE
-        else:  # the ends of the rows may hold anything that an earlier subject did
+        else:  # the padding of the rows may hold any value left by an earlier subject
             value = value if 0 < value else 0
             value = value if value < 65535 else 65535
         wholes[i] = <int32_t>value

@@ -23,7 +23,9 @@ ctypedef fused label_t:
 
 cdef struct Label:
     int64_t value  # 0 in an empty place of the table
-    int64_t last_box  # or -1. The `subject` of a box that is held is the label's box before it.
+    # Its latest box, or -1. The boxes form a linked list: until `boxes_of` returns them, the
+    # `subject` of each is the index of the one before.
+    int64_t last_box
     bint wide
 
 
@@ -190,7 +192,8 @@ cdef class LabelFinder:
                     scan_cell[uint8_t](self, &cell, 0)
                 else:
                     scan_cell[uint64_t](self, &cell, zero_key)
-                for k in range(self.first_in_cell, self.n_boxes):  # it may go on in the next cell
+                # A side on the cell's edge stays open, since the label may go on in the next cell.
+                for k in range(self.first_in_cell, self.n_boxes):
                     self.boxes[k].closed = ALL_SIDES ^ shared_sides(self.boxes + k, &cell)
                 self.holds_boxes &= self.n_boxes <= most_boxes
 

@@ -14,7 +14,8 @@ from skcldp._kernels.core.rasters cimport SIGN_BIT, Raster
 from skcldp._kernels.core.records cimport Extremes, Given, Statistics, Total
 
 cdef enum:
-    MEAN_SLACK = 2  # in the last of its bits, lower a mean of floats so that equal values reach it
+    # A mean of floats is lowered by this many units in its last bit, so that equal values reach it.
+    MEAN_SLACK = 2
 
 
 cdef double mean_rounded_up(Total total) noexcept nogil:

@@ -119,10 +119,11 @@ cdef void convert(const stored_t* source, Lines lines, Conversion how, loaded_t*
         i = whole
         while i < n and n >= SHORT_BLOCK:
             i = min(i, n - SHORT_BLOCK)
-            convert_some(source + i, SHORT_BLOCK, how, &block[0])  # which cannot overlap the source
+            # Through a local, so that the compiler need not check for an overlap with the source.
+            convert_some(source + i, SHORT_BLOCK, how, &block[0])
             memcpy(target + i, block, sizeof(block))
             i += SHORT_BLOCK
-        if n < SHORT_BLOCK:
+        if n < SHORT_BLOCK:  # the remainder is n, and shows the compiler that the loop is short
             convert_some(source, n % SHORT_BLOCK, how, target)
         source = <const stored_t*>(<const char*>source + lines.down)
         target += lines.stride

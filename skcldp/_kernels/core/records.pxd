@@ -20,7 +20,9 @@ cdef struct Box:
     int64_t subject
     int64_t start[N_AXES]
     int64_t stop[N_AXES]
-    int64_t closed  # a `side` for each face that no footprint within the subject can cross
+    # A `side` bit for each face that the subject does not go on through, so that no margin need
+    # be loaded there. 0 is always safe. Whoever moves a face must clear its bit.
+    int64_t closed
 
 
 cdef struct Total:

@@ -51,11 +51,11 @@ cdef struct Tile:
     Py_ssize_t strides[N_AXES]  # in elements, for `values`, `inside` and `counted` alike
     Py_ssize_t plane_stride  # from one channel, or one result of a prefilter, to the next
     void* values  # float in BYTES arithmetic, else double
-    bint in_range  # of the subject's arithmetic, which a border of zeros may lie outside
+    bint in_range  # all lie in the range that chose the arithmetic; a border of zeros may not
     # These three are laid out as the values are. They are NULL until a kernel makes them.
-    uint16_t* wholes
-    float* narrow
-    float* kept  # from measuring, for making the codes
+    uint16_t* wholes  # the values, where they are 16-bit integers
+    float* narrow  # the values, scaled and rounded to float32
+    float* kept  # a plane of differences for each interpolated direction, kept from measuring
     uint8_t* inside  # 1 in the subject; NULL where that is everywhere
     uint8_t* counted  # from the core's corner on: 1 where the whole footprint is in the subject
 
@@ -67,7 +67,7 @@ cdef struct Run:
     Tile* tile
     bint revisits  # the codes will be made from the very tile that is measured
     Py_ssize_t slice, top, rows
-    Py_ssize_t most  # pixels, where rows are joined
+    Py_ssize_t most  # the most pixels in a run that joins rows
     Py_ssize_t length, padded  # from the first pixel to the last; that in whole strips
     Py_ssize_t start  # of its values among the tile's
     void* values

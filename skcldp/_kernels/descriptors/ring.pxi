@@ -204,7 +204,8 @@ cdef uint64_t sum_counted(const MagnitudeSums* goal, bint in_bytes, Py_ssize_t n
             coarse += goal.coarse[i] & goal.counted[i]
         return DECIMALS * coarse + goal.rest[0]
     for i in range(n):
-        most = goal.sums[i] if goal.sums[i] < TWO_TO_52 else TWO_TO_52  # a sum may be twice that
+        # A sum may be twice what `nearest_whole` takes, so it is converted in two parts.
+        most = goal.sums[i] if goal.sums[i] < TWO_TO_52 else TWO_TO_52
         total += (nearest_whole(most) + nearest_whole(goal.sums[i] - most)) & goal.counted[i]
     return total
 
@@ -247,7 +248,7 @@ cdef class Ring(Kernel):
     cdef Direction* outer
     cdef Direction* inner
     cdef int P, n_rings, n_words, n_blends
-    cdef bint has_pixels  # among its neighbours
+    cdef bint has_pixels  # some neighbour falls on a pixel; the others are the blends
     cdef bint uses[RING_FIELDS]
     cdef Method method
     cdef const uint32_t[::1] bin_table  # keeps `bins` alive
@@ -297,7 +298,8 @@ cdef class Ring(Kernel):
         cdef Py_ssize_t size = self.n_blends * padded_plane(run.tile) * sizeof(float)
         if wanted[DIFFERENCE] and self.has_pixels:
             make_wholes(run)
-        # Then the outer ring is interpolated once. Floats have their screen instead.
+        # Keep the differences, so that making the codes need not interpolate the outer ring again.
+        # Floats have their screen instead.
         if wanted[DIFFERENCE] and run.revisits and size <= MOST_KEPT:
             if run.subject.numerics.arithmetic != FLOATS:
                 run.tile.kept = <float*>reserve_plane(run, KEPT, self.n_blends, sizeof(float))

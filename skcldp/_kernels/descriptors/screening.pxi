@@ -16,7 +16,7 @@ from skcldp._kernels.descriptors.sampling cimport Direction, corner_offset, mult
 cdef extern from *:
     """
     /* With values under 1, rounding five of them, their weights, each step of their sum and the
-       threshold errs by less than 14 / 2**25. */
+       threshold errs by less than 15 / 2**25. */
     #define SCREEN_ERROR (1.0f / (1 << 21))
     """
     const float SCREEN_ERROR
@@ -73,13 +73,15 @@ cdef void settle_doubts(
     """Sweep each strip in the directions that are in doubt there."""
     cdef Context rest = context[0]
     cdef Py_ssize_t left = context.n, p, i
+    # Directions in doubt in this strip, the last, and the last two; and those swept to the end.
     cdef uint16_t bits, before = 0, twice = 0, finished = 0
     while left:
         bits = p = 0
         for i in range(STRIP):
             bits |= doubts[i]
         bits &= ~finished
-        # A direction that is in doubt three times running is likely to stay so.
+        # A direction that is in doubt three times running is likely to stay so, and is swept to
+        # the end of the run at once.
         finished |= bits & twice
         twice, before = bits & before, bits
         while bits >> p:

@@ -14,6 +14,9 @@ from skcldp._kernels.descriptors.sampling cimport (
     reaches_center, reaches_threshold, skimage_value, twist,
 )
 
+cdef enum:
+    DOUBTFUL_STEPS = 8  # units in the last place: more than a kept difference can be out by
+
 
 cdef struct Signs:
     uint16_t* signs
@@ -189,21 +192,21 @@ cdef bint recall(const float* kept, const Context* context, SignsAndMagnitudes g
     """Set the bits from the differences that measuring kept. Tell whether that settled them all.
 
     They were rounded four times at most. So their signs are right, and a size is in doubt only if
-    it is within eight units in the last place of the threshold.
+    it is within DOUBTFUL_STEPS floats of the threshold. Such a size leaves its bit at 0.
     """
     cdef float threshold = min(context.numerics.difference * WEIGHT_UNIT, 65536e10)
-    cdef int32_t bits, size, least = 0
-    cdef uint32_t nearest = 16
+    cdef int32_t bits, size, last_doubtful = 0
+    cdef uint32_t nearest = 2 * DOUBTFUL_STEPS  # of the sizes up to the last doubtful one
     cdef Py_ssize_t i
-    memcpy(&least, &threshold, sizeof(least))  # positive floats sort as their bits do
-    least += 8
+    memcpy(&last_doubtful, &threshold, sizeof(float))  # positive floats sort as their bits do
+    last_doubtful += DOUBTFUL_STEPS
     for i in range(context.n // STRIP * STRIP):
         memcpy(&bits, kept + i, sizeof(bits))
         size = bits & 0x7FFFFFFF
         goal.signs[i] |= goal.bit if kept[i] >= 0 else 0
-        goal.magnitudes[i] |= goal.bit if size > least else 0
-        nearest = min(nearest, <uint32_t>(least - size))
-    return nearest == 16
+        goal.magnitudes[i] |= goal.bit if size > last_doubtful else 0
+        nearest = min(nearest, <uint32_t>(last_doubtful - size))
+    return nearest == 2 * DOUBTFUL_STEPS
 
 
 cdef void sweep(const Direction* direction, const Context* context, Goal goal) noexcept nogil:
