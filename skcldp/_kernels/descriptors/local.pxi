@@ -1,13 +1,13 @@
 # What `texture_map` averages: codes and measures that need no threshold from the rest of the image.
 #
-# Uses COARSE_MAGNITUDES, N_NEIGHBOURS, LevelRings, Unshared, distance and encode_ring from
-# texture.pxi.
+# Uses COARSE_MAGNITUDES, N_NEIGHBOURS, LevelRings and encode_ring from texture.pxi.
 
 cimport cython
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memcpy
 
 from skcldp._kernels.core.records cimport DIFFERENCE, LEVEL
+from skcldp._kernels.descriptors.sampling cimport Unshared, distance
 
 
 cdef void find_contrasts(
