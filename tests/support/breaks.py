@@ -161,6 +161,117 @@ IN_KERNELS = {
     "window-depth-sign": Break(
         "_kernels/output/counting.pxi", "lower != deeper", "lower", "descriptors/test_volumes.py"
     ),
+    "second-group-overwrites": Break(
+        "_kernels/descriptors/wholes.pxi",
+        "signs[i] & group.earlier | sign_bits",
+        "sign_bits",
+        "descriptors/test_shortcuts.py",
+    ),
+    "whole-threshold-wraps": Break(
+        "_kernels/descriptors/sweeps.pxi",
+        "whole_threshold < 65536",
+        "whole_threshold <= 65536",
+        "descriptors/test_shortcuts.py",
+    ),
+    "zeros-always-in-range": Break(
+        "_kernels/core/copies.pxi", " or not tile.in_range:", ":", "descriptors/test_shortcuts.py"
+    ),
+    "zeros-are-screened": Break(
+        "_kernels/descriptors/ring.pxi",
+        " and run.tile.in_range",
+        "",
+        "descriptors/test_shortcuts.py",
+    ),
+    "copies-outlive-their-tile": Break(
+        "_kernels/core/loading.pxi",
+        "tile.wholes, tile.narrow, tile.kept = NULL, NULL, NULL",
+        "tile.wholes, tile.kept = NULL, NULL",
+        "descriptors/test_shortcuts.py",
+    ),
+    "kept-differences-trusted": Break(
+        "_kernels/descriptors/sweeps.pxi",
+        "DOUBTFUL_STEPS = 8",
+        "DOUBTFUL_STEPS = 0",
+        "descriptors/test_shortcuts.py",
+    ),
+    "screen-error-too-small": Break(
+        "_kernels/descriptors/screening.pxi",
+        "(1.0f / (1 << 21))",
+        "(1.0f / (1 << 28))",
+        "descriptors/test_shortcuts.py",
+    ),
+    "screen-trusted-at-threshold": Break(
+        "_kernels/descriptors/screening.pxi",
+        "nearest = min(nearest, fabsf(excess))",
+        "pass",
+        "descriptors/test_shortcuts.py",
+    ),
+    "doubts-never-settled": Break(
+        "_kernels/descriptors/screening.pxi",
+        "if any_doubts:",
+        "if False:",
+        "descriptors/test_shortcuts.py",
+    ),
+    "lasting-doubts-dropped": Break(
+        "_kernels/descriptors/screening.pxi",
+        "left if finished >> p & 1 else STRIP",
+        "STRIP",
+        "descriptors/test_shortcuts.py",
+    ),
+    "large-sums-not-split": Break(
+        "_kernels/descriptors/ring.pxi",
+        "goal.sums[i] if goal.sums[i] < TWO_TO_52 else TWO_TO_52",
+        "goal.sums[i]",
+        "descriptors/test_shortcuts.py",
+    ),
+    "runs-overflow-their-sums": Break(
+        "_kernels/core/workspace.pxd",
+        "RUN_PIXELS = 2048",
+        "RUN_PIXELS = 4096",
+        "descriptors/test_shortcuts.py",
+    ),
+    "last-block-dropped": Break(
+        "_kernels/core/reading.pxi",
+        "while i < n and n >= SHORT_BLOCK:",
+        "while i + SHORT_BLOCK <= n:",
+        "descriptors/test_shortcuts.py",
+    ),
+    "closed-on-cell-edges": Break(
+        "_kernels/core/labels.pxi",
+        "ALL_SIDES ^ shared_sides(self.boxes + k, &cell)",
+        "ALL_SIDES",
+        "engine/test_label_boxes.py",
+    ),
+    "closed-on-chunk-edges": Break(
+        "_kernels/core/labels.pxi",
+        "ALL_SIDES ^ shared_sides(&bounds, &within[0])",
+        "ALL_SIDES",
+        "engine/test_label_boxes.py",
+    ),
+    "closed-between-tiles": Break(
+        "_kernels/core/loading.pxi",
+        "box.closed & shared_sides(own, box)",
+        "box.closed",
+        "engine/test_label_boxes.py",
+    ),
+    "boxes-part-without-a-gap": Break(
+        "_kernels/core/labels.pxi",
+        "if row.start[outer] <= boxes",
+        "if row.start[outer] < boxes",
+        "engine/test_label_boxes.py",
+    ),
+    "one-copy-not-counted": Break(
+        "_kernels/output/counting.pxi",
+        "(copies[2][i] + copies[3][i])",
+        "copies[2][i]",
+        "engine/test_tiles.py",
+    ),
+    "small-tile-misordered": Break(
+        "_kernels/distances.pyx",
+        "half[k * ways * CHUNK + i]",
+        "half[k * 8 * CHUNK + i]",
+        "test_distances.py",
+    ),
 }
 IN_PYTHON = {
     "decoded-no-data-ignored": Break(
@@ -369,6 +480,27 @@ IN_PYTHON = {
     ),
     "name-is-markup": Break(
         "_cli/page.py", "html.escape(printable(value))", "printable(value)", "cli/test_queries.py"
+    ),
+    "closed-kept-in-bands": Break(
+        "_engine/outputs.py", 'under["closed"] = 0', "pass", "engine/test_label_boxes.py"
+    ),
+    "no-second-scan": Break(
+        "_engine/labels.py",
+        "        scan(sys.maxsize)",
+        "        pass",
+        "engine/test_label_boxes.py",
+    ),
+    "small-boxes-dropped": Break(
+        "_engine/pieces.py",
+        "if not is_large.all():",
+        "if not is_large.any():",
+        "engine/test_label_boxes.py",
+    ),
+    "few-blocks-taken-for-rows": Break(
+        "_distances.py",
+        " <= _MAX_PAIRS and x_blocks == y_blocks == 1:",
+        " <= _MAX_PAIRS:",
+        "test_distances.py",
     ),
 }
 BREAKS = IN_PYTHON | IN_KERNELS
