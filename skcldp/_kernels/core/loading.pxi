@@ -304,6 +304,9 @@ cdef int load_tile(
 
     tile.is_partial = partial and kernel.prefilter is not None and kernel.prefilter.n_planes > 1
     lay_out(tile, loaded, CACHE_LINE // itemsize)
+    # Rows that start on cache lines load faster, but not by enough to repay an eighth more pixels.
+    if 8 * tile.strides[ROWS] > 9 * extent(&loaded, COLS):
+        lay_out(tile, loaded, 1)
     tile.core = grown(loaded, footprint.before, footprint.after, -1)
     tile.wholes, tile.narrow, tile.kept = NULL, NULL, NULL
     tile.in_range = border != CONSTANT or subject.pixels.itemsize <= 2 or (
