@@ -9,7 +9,7 @@ scikit-image's ``multiscale_basic_features``. Both have their default settings.
 
 import matplotlib.pyplot as plt
 import numpy as np
-from skimage import data, feature, future
+from skimage import data, feature
 from sklearn.ensemble import RandomForestClassifier
 
 import skcldp
@@ -35,8 +35,9 @@ for ax, describe in zip(
     axes[1:], (skcldp.texture_map, feature.multiscale_basic_features), strict=True
 ):
     features = describe(mosaic)
-    forest = future.fit_segmenter(scribbles, features, RandomForestClassifier(30, random_state=0))
-    found = future.predict_segmenter(features, forest)
+    forest = RandomForestClassifier(30, random_state=0)
+    forest.fit(features[scribbles > 0], scribbles[scribbles > 0])
+    found = forest.predict(features.reshape(mosaic.size, -1)).reshape(mosaic.shape)
     ax.imshow(found, alpha=0.5, **colors)
     correct = np.mean(found == truth)
     ax.set_title(f"{describe.__name__}\n{correct:.0%} correct")
