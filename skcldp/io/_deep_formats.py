@@ -23,6 +23,9 @@ _NETPBM_NUMBER = rb"(?:\s|%b)++(\d++)" % _NETPBM_COMMENT
 _NETPBM_HEADER = re.compile(rb"P([2356])%b(?:%b)?\s" % (_NETPBM_NUMBER * 3, _NETPBM_COMMENT))
 
 _AVIF_EXIF = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
+# In the codec's settings, a byte of flags comes after a version and a level.
+_AVIF_FLAGS = re.compile(rb"av1C\x81.(.)", re.DOTALL)
+_AVIF_DEEP, _AVIF_12_BITS, _AVIF_GRAY = 0x40, 0x20, 0x10
 
 _JPEG2000_START = b"\xff\x4f\xff\x51"
 # The start of GeoJP2's identifier, and the label of GMLJP2
@@ -90,17 +93,19 @@ def read_avif(file: BinaryIO, max_side: int | None) -> Contents:
     # An AVIF's orientation is in boxes of its own. So we rename its EXIF item, which the decoders
     # would refuse if it were damaged.
     content = _AVIF_EXIF.sub(rb"\1skip", file.read())
-    # The codec's settings: after a version and a level come the flags for 10 and for 12 bits.
-    settings = re.search(rb"av1C\x81.(.)", content, re.DOTALL)
-    flags = settings[1][0] if settings else 0
-    if not flags & 0x40:
-        return read_with_pillow(BytesIO(content), max_side)
+    flags = b"".join(_AVIF_FLAGS.findall(content)) or b"\0"
+    if not flags[0] & _AVIF_DEEP:
+        contents = read_with_pillow(BytesIO(content), max_side)
+        # Before 12.3, Pillow gives grey as RGB. Alpha has flags of its own, which say grey.
+        if contents.is_rgb and all(each & _AVIF_GRAY for each in flags):
+            return contents._replace(pixels=contents.pixels[..., 0], is_rgb=False)
+        return contents
 
     from imagecodecs import avif_decode
 
     header = Image.open(BytesIO(content), formats=["AVIF"])
     check_size(header.height, header.width)
-    contents = from_samples(avif_decode(content, index=0), 12 if flags & 0x20 else 10)
+    contents = from_samples(avif_decode(content, index=0), 12 if flags[0] & _AVIF_12_BITS else 10)
     return contents._replace(orientation=exif_orientation(header))
 
 

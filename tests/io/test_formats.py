@@ -164,8 +164,21 @@ def test_jpeg_keeps_the_segment_that_names_its_colours(read):
     assert mean_error(read(content), SMALL) < 4
 
 
+@pytest.mark.parametrize("bits", [10, 14])
+def test_lossless_jpeg_of_a_scanners_depth(read, bits):
+    image = DEEP[..., 0] >> (16 - bits)
+    assert_same(read(LOSSLESS["jpeg"](image, bits)), image)
+
+
+@pytest.mark.parametrize("image", [SMALL, SMALL[..., 0]], ids=["rgb", "grey"])
+def test_alpha_does_not_decide_whether_an_avif_is_grey(read, image):
+    alpha = np.full(image.shape[:2], 255, np.uint8)
+    alpha[0] = 0
+    assert_same(read(LOSSLESS["avif"](np.dstack([image, alpha]), 8))[1:], image[1:])
+
+
 def test_jpeg_of_twelve_bits(read):
-    deep = SMALL * np.uint16(16)
+    deep = SMALL.astype(np.uint16) * 16
     assert mean_error(read(imagecodecs.jpeg8_encode(deep, 95, bitspersample=12)), deep) < 48
 
 
