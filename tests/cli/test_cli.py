@@ -95,6 +95,9 @@ def test_deleted_folder_is_removed_and_its_files_are_left(run):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems restrict file names")
+# Python hides these from users. Matplotlib 3.8 has many with a new pyparsing.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:matplotlib._fontconfig_pattern")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:matplotlib._mathtext")
 def test_file_names_stay_text(run):
     name = "photos/\x1b[2J$\\nonsense$\n写真\udce9.png"
     Image.fromarray(made_up(9)).save(name)

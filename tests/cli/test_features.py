@@ -76,7 +76,7 @@ def test_each_descriptor_can_be_named(features, name, arguments, options):
 
 def test_depths_and_no_data_give_the_features_of_the_clean_picture(features):
     save("set/a.png", BRICK)
-    save("set/b.png", BRICK * np.uint16(16))
+    save("set/b.png", BRICK.astype(np.uint16) * 16)
     tifffile.imwrite("set/c.tif", np.pad(BRICK / 1, 9, constant_values=np.nan))
     tagged = np.pad(BRICK.astype(np.int16), 5, constant_values=-9999)
     tifffile.imwrite("set/d.tif", tagged, extratags=[(42113, "s", 0, "-9999")])

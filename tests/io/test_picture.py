@@ -62,7 +62,7 @@ def test_any_form_of_an_8_bit_picture_is_that_picture(image, convert):
         lambda a: a * 1e-300,
         lambda a: a / 65535,
         lambda a: a * np.int64(2**40),
-        lambda a: a - np.int16(1000),
+        lambda a: a.astype(np.int16) - 1000,
     ],
 )
 def test_other_ranges_come_near_it(convert):
@@ -160,7 +160,7 @@ def test_one_clear_pixel_changes_no_other_and_needs_no_floats():
 
 @pytest.mark.parametrize("count", [2, 3, 4, 7])
 def test_every_band_shows(tmp_path, count):
-    bands = np.dstack([np.roll(GRAY, 9 * band) * np.uint16(1 + band) for band in range(count)])
+    bands = np.dstack([np.roll(GRAY, 9 * k).astype(np.uint16) * (1 + k) for k in range(count)])
     pictures = set()
     for band in range(count + 1):
         changed = bands.copy()
@@ -179,7 +179,7 @@ def test_fourth_channel_of_zeros_is_padding():
 
 
 def test_file_is_prepared_as_its_array_is(tmp_path):
-    raster = GRAY * np.int16(7)
+    raster = GRAY.astype(np.int16) * 7
     raster[:50] = -1
     tifffile.imwrite(tmp_path / "a.tif", raster, extratags=[(42113, "s", 0, "-1", True)])
     picture = load_picture(tmp_path / "a.tif", 64)
@@ -222,7 +222,7 @@ def test_ordinary_files_are_plain(tmp_path, ending):
 def test_other_files_are_not_plain(tmp_path):
     picture = Image.fromarray(GRAY)
     for ending in ("png", "tif", "pgm"):
-        Image.fromarray(GRAY * np.uint16(9)).save(tmp_path / f"deep.{ending}")
+        Image.fromarray(GRAY.astype(np.uint16) * 9).save(tmp_path / f"deep.{ending}")
     for ending in ("png", "tif", "webp"):
         Image.fromarray(np.dstack([GRAY, GRAY])).save(tmp_path / f"alpha.{ending}")
     for ending in ("png", "gif"):

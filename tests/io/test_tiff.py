@@ -59,10 +59,19 @@ def test_tiff_whose_zero_is_white(tmp_path, dtype):
     assert_same(read_image(tmp_path / "a.tif"), ~image)
 
 
-def test_12_bit_tiff_whose_zero_is_white(tmp_path):
+def write_packed(write, image, bits, **options):
+    """Write grey of any depth. tifffile can do so only with imagecodecs 2026.3.6 or later."""
+    digits = image[..., np.newaxis] >> np.arange(bits)[::-1] & 1
+    path = write(np.packbits(digits.reshape(len(image), -1), axis=1), metadata=None, **options)
+    with tifffile.TiffFile(path, mode="r+b") as tiff:
+        tiff.pages.first.tags["ImageWidth"].overwrite(image.shape[1])
+        tiff.pages.first.tags["BitsPerSample"].overwrite(bits)
+    return path
+
+
+def test_12_bit_tiff_whose_zero_is_white(write):
     image = DEEP[..., 0] >> 4
-    tifffile.imwrite(tmp_path / "a.tif", 4095 - image, photometric="miniswhite", bitspersample=12)
-    assert_same(read_image(tmp_path / "a.tif"), image)
+    assert_same(read_image(write_packed(write, 4095 - image, 12, photometric="miniswhite")), image)
 
 
 @pytest.mark.parametrize("image", [PHOTO, PHOTO[..., 0]], ids=["rgb", "grey"])
@@ -209,7 +218,7 @@ def test_mask_page_and_a_maps_alpha_are_masks(write):
     ("scale", "tags"), [(np.uint8(1), MAP), (np.uint16(9), []), (np.float32(0.3), [])]
 )
 def test_band_that_is_tagged_as_alpha(write, scale, tags):
-    bands = BANDS[..., :4] * scale
+    bands = BANDS[..., :4].astype(scale.dtype) * scale
     assert_same(read_image(write(bands, photometric="rgb", extratags=tags)), bands)
 
 
@@ -235,7 +244,7 @@ def test_imagej_lookup_table_leaves_the_values(write):
 @pytest.mark.parametrize("bits", [2, 4])
 def test_shallow_grey_reaches_white(write, bits):
     levels = GRAY >> (8 - bits)
-    assert_same(read_image(write(levels, bitspersample=bits)), levels * (255 // (2**bits - 1)))
+    assert_same(read_image(write_packed(write, levels, bits)), levels * (255 // (2**bits - 1)))
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def old(tmp_path):
     (photos := tmp_path / "photos").mkdir()
     for number in range(2):
         Image.fromarray(made_up(number)).save(photos / f"{number}.jpg")
-    Image.fromarray(made_up(2)[..., 0] * np.uint16(4)).save(photos / "deep.png")
+    Image.fromarray(made_up(2)[..., 0].astype(np.uint16) * 4).save(photos / "deep.png")
     Image.fromarray(np.dstack([made_up(3), made_up(4)[..., 0]])).save(photos / "clear.png")
     with ImageIndex(tmp_path / "index") as index:
         index.add(photos)
