@@ -1,6 +1,5 @@
 """The commands that ask an index a question. Each returns its exit code."""
 
-import errno
 import json
 import os
 import tempfile
@@ -9,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..io import IMAGE_SUFFIXES, find_images
+from ..io import find_images
 from ..retrieval import ImageIndex
 from ..retrieval._inventory import look_up
 from ..retrieval._results import Key
 from .index_arguments import DEFAULT_INDEX
 from .indexing import open_existing, passed_over, warnings_as_lines
+from .outputs import check_output
 from .page import Card, write_page
 from .printing import SOME_UNREADABLE, in_bytes, remark, say
 
@@ -36,8 +36,9 @@ def _ask(options: Namespace, method: Callable[..., list[Any]], title: str) -> in
         if len(queries) > 1:
             raise ValueError(f"--plot shows one query, got {len(queries)}; use --html for several")
     with warnings_as_lines(), open_existing(options.index) as images:
-        _check_output("--plot", sheet, images, queries)
-        _check_output("--html", options.html, images, queries)
+        for option, output in (("--plot", sheet), ("--html", options.html)):
+            if output is not None:
+                check_output(option, output, [*queries, str(images.path)], images)
         results = method(images, queries, options.k, workers=options.workers)
         answers = list(zip(queries, results, strict=True))
         if sheet is not None:
@@ -68,21 +69,6 @@ def _files_of(name: str) -> list[str]:
     if not (files := find_images(name)):
         raise ValueError(f"no images in {name!r}")
     return list(map(str, files))
-
-
-def _check_output(option: str, path: str | None, images: ImageIndex, inputs: Sequence[str]) -> None:
-    """Refuse, before any work, a file that cannot be written or must not be replaced."""
-    if path is None:
-        return
-    if not os.path.isdir(folder := os.path.dirname(path) or "."):
-        raise FileNotFoundError(errno.ENOENT, f"the folder for {option} does not exist", folder)
-    # `--html a.jpg b.jpg` is an easy slip, which would take the first query for the page.
-    is_picture = option == "--html" and os.path.splitext(path)[1].lower() in IMAGE_SUFFIXES
-    used = filter(os.path.exists, [*inputs, str(images.path)])
-    if os.path.exists(path) and (
-        is_picture or path in images or any(os.path.samefile(path, each) for each in used)
-    ):
-        raise ValueError(f"{option} would overwrite {path!r}; choose another name")
 
 
 def _print_table(matches: Sequence[Any], *, boxes: bool) -> None:
@@ -123,7 +109,8 @@ def duplicates(options: Namespace) -> int:
     for folder in folders:
         os.listdir(folder)  # A mistyped one is an error, before the other is read.
     with warnings_as_lines(), _index_for(folders, options.index) as images:
-        _check_output("--html", options.html, images, [])
+        if options.html is not None:
+            check_output("--html", options.html, [str(images.path)], images)
         report = images.add(folders, workers=options.workers, on_error=remark)
         if report.passed_over:
             remark(passed_over(report.passed_over))
