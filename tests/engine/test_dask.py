@@ -8,48 +8,18 @@ import dask.array as da
 import numpy as np
 import pytest
 import xarray
-import zarr
-from distributed import Client, LocalCluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lazy_arrays import IMAGE, LAZY, MASK, computed
+from lazy_arrays import nothing_is_computed_unasked as nothing_is_computed_unasked
 from support import strategies as make
-from support.descriptors import FUNCTIONS, HISTOGRAMS, MAPS, assert_same, each_map
+from support.descriptors import FUNCTIONS, HISTOGRAMS, assert_same
 from support.scripts import run_script
 
 import skcldp
 from skcldp import Grid, Windows
-from skcldp.estimators import PatternHistogram
-from skcldp.plot import plot_patterns
 
 fewer = settings(max_examples=settings().max_examples // 2)
-
-IMAGE = make.patchwork((61, 70))
-MASK = np.hypot(*(np.indices(IMAGE.shape) - 33)) < 29
-
-
-def refuse_to_compute(*args, **kwargs):
-    raise AssertionError("something was computed")
-
-
-@pytest.fixture(autouse=True)
-def nothing_is_computed_unasked():
-    with dask.config.set(scheduler=refuse_to_compute):
-        yield
-
-
-def computed(result, scheduler="synchronous"):
-    """Compute a lazy result, and check that each chunk has the shape that it declares."""
-
-    def checked(array):
-        assert isinstance(array, da.Array)
-        return array.map_blocks(check_chunk, dtype=array.dtype, meta=array) if array.ndim else array
-
-    def check_chunk(chunk, block_info):
-        assert chunk.shape == block_info[None]["chunk-shape"]
-        assert block_info[None]["dtype"] in (chunk.dtype, object)
-        return chunk
-
-    return dask.compute(each_map(checked, result), scheduler=scheduler)[0]
 
 
 @st.composite
@@ -279,47 +249,6 @@ def test_masked_chunks_are_honoured_by_histograms(name):
     assert_same(computed(counts), HISTOGRAMS[name](colors, mask=mask, channel_axis=-1))
 
 
-LAZY = da.from_array(IMAGE, 32)
-REFUSALS = [
-    (lambda: skcldp.pattern_histogram(IMAGE, regions=LAZY.T), "shape"),
-    (lambda: skcldp.pattern_histogram(LAZY, mask=LAZY[1:]), "shape"),
-    (lambda: skcldp.pattern_histogram(LAZY, regions=Windows(100)), "fits"),
-    (lambda: skcldp.pattern_histogram(LAZY, workers=0), "workers"),
-    (lambda: skcldp.cldp(LAZY, thresholds=(LAZY[0], None)), "pair"),
-    (lambda: skcldp.cldp(LAZY, thresholds=(dask.delayed(1), None)), "Delayed"),
-    (lambda: skcldp.cldp(LAZY[:5]), "at least 7"),
-    (lambda: skcldp.cldp(LAZY[LAZY[:, 0] > 9]), "compute_chunk_sizes"),
-    (lambda: skcldp.cldp(LAZY.astype(complex)), "complex"),
-    (lambda: skcldp.cldp(dask.delayed(IMAGE)), "Delayed"),
-    (lambda: skcldp.cldp([LAZY, LAZY], channel_axis=0), "stack"),
-    (lambda: plot_patterns(LAZY), "compute"),
-    (lambda: PatternHistogram(thresholds=(1, LAZY.mean())).fit_transform([IMAGE]), "compute"),
-    (lambda: skcldp.histogram_distances(LAZY), "compute"),
-    (lambda: skcldp.nearest_histograms(IMAGE, [LAZY[0], LAZY[1]]), "compute"),
-]
-
-
-@pytest.mark.parametrize(("call", "words"), REFUSALS)
-def test_refusals_come_with_the_call(call, words):
-    with pytest.raises((TypeError, ValueError), match=words):
-        call()
-
-
-@pytest.mark.parametrize(
-    ("image", "mask", "words"),
-    [
-        (da.where(MASK, LAZY, np.nan), None, "finite"),
-        (LAZY, da.where(LAZY > 0, 1, np.nan), "mask.*NaN"),
-        (LAZY.map_blocks(np.ma.masked_equal, 0, meta=IMAGE), None, "masked chunk"),
-        (LAZY.map_blocks(np.float64, meta=IMAGE), None, "float64 chunk"),
-    ],
-)
-def test_bad_values_are_refused_when_they_are_read(image, mask, words):
-    counts = skcldp.pattern_histogram(image, mask=mask)
-    with pytest.raises(ValueError, match=words):
-        computed(counts)
-
-
 def noise(n_rows, n_cols, side):
     rng = da.random.default_rng(0)
     return rng.integers(0, 256, (n_rows * side, n_cols * side), np.uint8, chunks=side)
@@ -380,78 +309,12 @@ def test_dask_is_not_imported_for_arrays_in_memory():
     """)
 
 
-def test_a_cluster_of_two_processes_from_zarr_to_zarr(tmp_path):
-    pixels = make.patchwork((300, 410))
-    mask = pixels.cumsum(axis=1) > 3000
-    zarr.open(tmp_path / "in", mode="w", shape=pixels.shape, chunks=(128, 100), dtype="u1")[:] = (
-        pixels
-    )
-    image = da.from_zarr(str(tmp_path / "in"))
-    calls = {
-        **{name: MAPS[name] for name in ("local_binary_pattern", "block_dct_sign")},
-        "stepped": lambda image: skcldp.block_dct_sign(image, step=3),
-        "magnitude": lambda image: skcldp.cldp(image, mode="wrap").magnitude,
-        "grid": lambda image: skcldp.multiscale_cldp(image, regions=Grid(2, 2), mask=mask),
-        "windows": lambda image: skcldp.dct_sign_histogram(image, regions=Windows(48, 14)),
-    }
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    scheduler = {"dashboard_address": "127.0.0.1:0"}  # its health routes, on loopback too
-    with (
-        LocalCluster(n_workers=2, processes=True, scheduler_kwargs=scheduler, **options) as cluster,
-        Client(cluster) as client,
-    ):
-        for name, call in calls.items():
-            call(image).to_zarr(str(tmp_path / name))
-            assert_same(zarr.open(tmp_path / name, mode="r")[:], call(pixels))
-        persisted = (image / 255).persist()
-        codes = skcldp.cldp(persisted, thresholds=skcldp.pattern_thresholds(persisted))
-        assert_same(computed(codes, client), skcldp.cldp(pixels / 255))
-        shuffled = image.rechunk((40, -1), method="p2p")
-        counts = skcldp.pattern_histogram(shuffled)
-        assert_same(client.compute(counts).result(60), skcldp.pattern_histogram(pixels))
-        tasks_run = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(tasks_run) == 2
-    assert min(tasks_run.values()) > 0
-
-
 def test_lazy_thresholds_are_ordinary_dask_arrays():
     image = np.random.default_rng(0).integers(0, 256, (20, 20), np.uint8)
     lazy, expected = (skcldp.pattern_thresholds(a) for a in (da.from_array(image, 8), image))
     with dask.config.set(scheduler="sync"):
         assert float(lazy.center) == expected.center
         assert da.stack(lazy).compute().tolist() == list(expected)
-
-
-def test_everything_works_with_query_planning():
-    run_script("""
-        import dask
-        dask.config.set({"array.query-planning": True})
-        import dask.array as da
-        import numpy as np
-        import skcldp
-        from support.descriptors import FUNCTIONS, HISTOGRAMS, assert_same, each_map
-        from support.strategies import patchwork
-
-        def check(call, *arrays):
-            lazy = call(*(da.from_array(array, 25)[::-1] * 1 for array in arrays))
-            assert hasattr(lazy[0] if isinstance(lazy, tuple) else lazy, "expr")
-            expected = call(*(array[::-1] * 1 for array in arrays))
-            assert_same(each_map(lambda each: each.compute(), lazy), expected)
-
-        image, labels = patchwork((61, 70)) / 255, np.indices((61, 70))[1] // 30
-        for describe in FUNCTIONS.values():
-            check(describe, image)
-            check(lambda x, m: describe(x, mask=m), image, labels < 2)
-        for describe in HISTOGRAMS.values():
-            check(lambda x: describe(x, regions=skcldp.Windows(30, 9)), image)
-            check(lambda x, k: describe(x, regions=k), image, labels)
-        check(lambda x: skcldp.cldp(x, thresholds=skcldp.pattern_thresholds(x[:30])), image)
-        check(lambda x: skcldp.cldp(skcldp.cldp(x).magnitude, mode="wrap"), image)
-        check(lambda x: skcldp.cldp(x, channel_axis=1), np.stack([image, image[::-1]], 1))
-        check(lambda x: skcldp.clbp(x, spacing=(1, 1, 2)), image.reshape(61, 7, 10))
-        table = skcldp.texture_table(da.from_array(image, 25), da.from_array(labels, 25))
-        assert table["n_pixels"].tolist() == [61 * 30, 61 * 10]
-    """)
 
 
 def test_a_float_histogram_needs_fewer_tasks_than_map_overlap():

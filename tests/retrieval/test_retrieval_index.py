@@ -1,98 +1,20 @@
-import multiprocessing
+"""Adding, keeping and removing the entries of an index."""
+
 import os
 import pickle
 import shutil
 import sqlite3
 import sys
-import threading
 import warnings
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from index_files import watch_reading
 from PIL import Image
 from support.files import not_found
 from support.pictures import made_up, write_pictures
 
-from skcldp import Grid, Windows, histogram_distances
-from skcldp.retrieval import ColorTerm, ImageIndex, Recipe, _sources, _table, paper_recipe
-
-
-@pytest.fixture
-def folder(tmp_path):
-    write_pictures(tmp_path / "photos", 6)
-    return tmp_path / "photos"
-
-
-def distance(recipe, query, stored):
-    parts = [
-        histogram_distances(x[None], y[None], term.metric)[0, 0]
-        for term, x, y in zip(recipe.terms, query, stored, strict=True)
-    ]
-    return np.average(parts, weights=[term.weight for term in recipe.terms])
-
-
-@pytest.mark.parametrize("recipe", [None, paper_recipe(Windows(128, 128), 1, lbp_weight=3)])
-def test_distances_are_weighted_block_distances(recipe):
-    shapes = [(40, 150), (96, 144), (150, 100), (99, 99), (3, 500), (1, 1)]
-    images = {i: made_up(i, shape) for i, shape in enumerate(shapes)}
-    index = ImageIndex(recipe=recipe)
-    query = index.recipe.describe(made_up(9))
-    for key, image in images.items():
-        index.add(image, key)
-        matches = index.search(made_up(9))
-    expected = {
-        key: distance(index.recipe, query, index.recipe.describe(im)) for key, im in images.items()
-    }
-    assert [match.key for match in matches] == sorted(expected, key=expected.get)
-    assert dict(matches) == pytest.approx(expected, rel=1e-5)
-
-
-def test_distance_does_not_depend_on_the_other_images():
-    alone, crowded = ImageIndex(), ImageIndex()
-    alone.add(made_up(3), key=3)
-    crowded.add({i: made_up(i) for i in range(8)})
-    assert alone.search(made_up(20))[0] in crowded.search(made_up(20))
-
-
-SMALL = Recipe(
-    [
-        ColorTerm(bins=(n, 1, 1), blocks=Grid(1, n - 1), metric=metric, weight=n)
-        for n, metric in [(4, "chi2"), (2, "relative_l1"), (3, "chi2")]
-    ],
-    side=32,
-)
-
-
-@pytest.fixture(scope="module")
-def crowd():
-    rng = np.random.default_rng(0)
-    table, features = _table.Table(SMALL), {}
-    for key in rng.permutation(4000).tolist():
-        # Few values, so that many distances are equal.
-        features[key] = [rng.integers(0, 3, (n - 1, n)).astype("f4") for n in SMALL.bins]
-        table.put([key], [term[None] for term in features[key]], 0)
-    table.keep(range(3000))
-    return table, features
-
-
-@given(source=st.integers(0, 3999), k=st.sampled_from([1, 10, 200]))
-def test_pruning_changes_no_result(crowd, source, k):
-    table, features = crowd
-    everything = table.nearest(features[source], 5000, None)
-    assert len(everything) == 3000
-    assert table.nearest(features[source], k, None) == everything[:k]
-    key, found = everything[k]
-    assert found == pytest.approx(distance(SMALL, features[source], features[key]))
-
-
-def test_equal_distances_are_ordered_by_key():
-    index = ImageIndex()
-    index.add(dict.fromkeys(["b", 10, "a", 2], made_up(0)))
-    assert index.search(made_up(0), k=3) == [(2, 0), (10, 0), ("a", 0)]
+from skcldp.retrieval import ImageIndex, _sources
 
 
 def test_keys_of_files_are_absolute_paths(folder, monkeypatch):
@@ -109,14 +31,6 @@ def test_keys_of_files_are_absolute_paths(folder, monkeypatch):
     assert len(index) == len(list(index)) == len(index.search(made_up(4))) == 6
     with pytest.raises(KeyError):
         index.remove("photos/0004.png")
-
-
-def test_search_many_is_search_for_each(folder):
-    index = ImageIndex()
-    index.add(folder)
-    queries = [made_up(7), folder / "0002.png", made_up(1)[..., 0]]
-    assert index.search_many(iter(queries), 3, workers=2) == [index.search(q, 3) for q in queries]
-    assert index.search_many([]) == []
 
 
 def test_adding_is_incremental(folder, tmp_path):
@@ -291,20 +205,6 @@ def test_files_that_are_passed_over_are_counted(folder):
     assert pickle.loads(pickle.dumps(report)).passed_over == report.passed_over
 
 
-def test_only_a_search_loads_features(folder, tmp_path, monkeypatch):
-    ImageIndex(tmp_path / "index").add(folder)
-    loaded, put = [], _table.Table.put
-    monkeypatch.setattr(_table.Table, "put", lambda *a: loaded.extend(a[1]) or put(*a))
-    with ImageIndex(tmp_path / "index") as index:
-        index.add(folder)
-        index.remove(folder / "0000.png")
-        assert (len(index), len(list(index)), index.prune(), loaded) == (5, 5, [], [])
-        index.search(made_up(0))
-        index.add(made_up(9), key=9)
-        assert index.search(made_up(9))[0] == (9, 0)
-    assert len(loaded) == 6
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems restrict file names")
 def test_any_file_name_works(tmp_path):
     names = ["a b", "'; DROP TABLE images; --", "%41?x=1#", "new\nline", "写真", "-k", "caf\udce9"]
@@ -318,48 +218,6 @@ def test_any_file_name_works(tmp_path):
         assert index.add(tmp_path).unchanged == len(names)
         for number, name in enumerate(names):
             assert index.search(made_up(number))[0].key == str(tmp_path / f"{name}.png")
-
-
-def check_executor(executor, folder):
-    (folder / "bad.png").touch()
-    here, there, messages = ImageIndex(), ImageIndex(), []
-    report = there.add(folder, executor=executor, on_error=messages.append)
-    assert report == here.add(folder, workers=1, on_error=messages.append)
-    assert (report.added, len(messages)) == (6, 2)
-    assert there.search(made_up(9)) == here.search(made_up(9))
-
-
-def test_process_pool(folder):
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        check_executor(pool, folder)
-        assert pool.submit(abs, -1).result() == 1
-
-
-def test_dask_cluster(folder):
-    from distributed import Client, LocalCluster
-
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    scheduler = {"dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, processes=True, scheduler_kwargs=scheduler, **options) as cluster,
-        Client(cluster) as client,
-    ):
-        check_executor(client.get_executor(), folder)
-        computed = client.run(lambda dask_worker: dask_worker.state.executed_count)
-        assert sum(computed.values()) == 7
-
-
-def test_threads_share_an_index(tmp_path):
-    index, start = ImageIndex(tmp_path / "index"), threading.Barrier(4)
-
-    def add_and_find(number):
-        if number < 4:
-            start.wait()
-        index.add(made_up(number), key=number)
-        return index.search(made_up(number))[0].key
-
-    with index, ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(add_and_find, range(16))) == list(range(16))
 
 
 def test_progress_bar_is_for_terminals(folder, capsys):
