@@ -12,8 +12,10 @@ from ._descriptors.ternary import check_threshold, plan_ternary, plan_ternary_ma
 from ._engine.dispatch import compute_histogram, compute_maps
 from ._engine.request import check_request
 from ._histograms import Regions
+from ._tuples import types_as_written
 
 
+@types_as_written
 class LTP(NamedTuple):
     """The code maps that `local_ternary_pattern` returns."""
 

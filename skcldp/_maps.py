@@ -12,8 +12,10 @@ from ._descriptors.dct import plan_dct
 from ._descriptors.ring_maps import plan_completed, plan_lbp
 from ._engine.dispatch import compute_maps
 from ._engine.request import check_request
+from ._tuples import types_as_written
 
 
+@types_as_written
 class CLBP(NamedTuple):
     """The code maps that `clbp` returns."""
 
@@ -25,6 +27,7 @@ class CLBP(NamedTuple):
     """C: 1 where the centre is at least as bright as the image's mean."""
 
 
+@types_as_written
 class CLDP(NamedTuple):
     """The code maps that `cldp` returns."""
 

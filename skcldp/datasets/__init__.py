@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .._checks.paths import PathLike, check_path
 from .._checks.scalars import check_integer
 from .._engine.threads import count_threads, run_tasks
+from .._tuples import types_as_written
 from ..io import find_images, read_image
 from ._folders import list_classes
 from ._outex import list_problem, problem_folders
@@ -26,6 +27,7 @@ _WANG_CLASSES = (
 )
 
 
+@types_as_written
 class Dataset(NamedTuple):
     """Images with their classes.
 
@@ -50,6 +52,7 @@ class Dataset(NamedTuple):
     paths: list[Path]
 
 
+@types_as_written
 class Split(NamedTuple):
     """A classification problem.
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from .._tuples import types_as_written
 from ._results import Key
 
 #: Endings of files that surely hold a picture, in a format that is not read.
@@ -29,6 +30,7 @@ PICTURE_ENDINGS = frozenset(
 )
 
 
+@types_as_written
 class _Outcome(NamedTuple):
     added: int
     unchanged: int

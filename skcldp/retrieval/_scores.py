@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks.scalars import check_integer, shown
+from .._tuples import types_as_written
 
 
+@types_as_written
 class Scores(NamedTuple):
     """Means over the queries, each from 0 to 1. See `retrieval_scores`.
 

@@ -95,6 +95,7 @@ def test_help_shows_types_as_they_are_written(name):
     text = pydoc.render_doc(PUBLIC[name], renderer=pydoc.plaintext)
     expanded = re.findall(r"numpy\._typing|numpy\.ndarray\[|collections\.abc|_regions\.Grid", text)
     assert not expanded, "begin its module with: from __future__ import annotations"
+    assert "ForwardRef" not in text, "decorate the named tuple with types_as_written"
 
 
 def test_the_api_page_lists_every_public_name():

@@ -12,7 +12,7 @@ KERNELS = PACKAGE / "_kernels"
 # From the bottom up. A module may import its own folder and anything in an earlier row.
 LAYERS = [
     ["_kernels"],
-    ["_checks"],
+    ["_checks", "_tuples"],
     ["_descriptors", "_regions", "_thresholds"],
     ["_engine"],
     ["_histograms", "_maps", "_distances"],
