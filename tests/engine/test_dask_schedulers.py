@@ -1,6 +1,7 @@
 """Lazy results are the same on a cluster, and with query planning."""
 
 import dask.array as da
+import pytest
 import zarr
 from distributed import Client, LocalCluster
 from lazy_arrays import computed
@@ -48,6 +49,7 @@ def test_a_cluster_of_two_processes_from_zarr_to_zarr(tmp_path):
 
 
 def test_everything_works_with_query_planning():
+    pytest.importorskip("dask", "2025.4", "the query planning of older releases lacks the basics")
     run_script("""
         import dask
         dask.config.set({"array.query-planning": True})
