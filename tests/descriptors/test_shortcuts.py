@@ -55,7 +55,7 @@ def test_more_than_four_neighbours_on_pixels(check, white):
     [(70_000, 3, 2), (-70_000, 65536, 40_000), (2**40, 2**20, 2**41)],
 )
 def test_a_border_of_zeros_far_from_the_values(check, offset, span, threshold):
-    image = offset + (noise(5, 9) * span).astype(np.int64)
+    image = offset + (noise(5, 32) * span).astype(np.int64)
     check("clbp", image, 8, 1, "default", mode="constant", thresholds=(threshold, offset))
 
 

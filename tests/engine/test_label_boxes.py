@@ -59,9 +59,13 @@ def test_labels_in_a_volume():
 
 
 def test_a_large_mask_loses_no_pixel_between_threads_or_tiles():
-    image, crop = make.patchwork((730, 730)), np.s_[100:600, 150:550]
-    mask = np.zeros(image.shape, bool)
-    mask[crop] = True
-    cells = skcldp.pattern_histogram(image, mask=mask, regions=skcldp.Grid(10, 10), workers=3)
-    assert_same(cells.sum(axis=(0, 1)), skcldp.pattern_histogram(image[crop]))
-    assert_same(describe(image, mask=mask, workers=1), describe(image[crop]))  # in several tiles
+    count = partial(skcldp.pattern_histogram, thresholds=(20, 100))
+    image, mask = make.patchwork((730, 730)), np.zeros((730, 730), bool)
+    # Three threads part at rows 219 and 438, so the first has a sliver of the large rectangle.
+    large, small = np.s_[205:600, 150:550], np.s_[5:15, 700:]
+    mask[large] = mask[small] = True
+    expected = count(image[large]) + count(image[small])
+    cells = count(image, mask=mask, regions=skcldp.Grid(10, 10), workers=3)
+    assert_same(cells.sum(axis=(0, 1)), expected)
+    for workers in (1, 3):
+        assert_same(count(image, mask=mask, workers=workers), expected)
