@@ -39,15 +39,17 @@ def find_labels(
     width: int = 1,
     window: tuple[int, ...] = (1, 1, 1),
     *,
+    gap: int = 0,
     is_mask: bool = False,
 ) -> tuple[NDArray[np.uint64], Boxes]:
     """Return the labels in ascending order, and boxes for those that may be `width` across.
 
     The footprint's `window` gives each box a cost, which decides whether a label's are joined.
+    Within a cell, a box goes on over `gap` rows or slices that lack its label.
     """
     cell = _FLAT_CELL if image.shape[2] == 1 else _DEEP_CELL
     least = min((width + 1) // 2, cell[2])  # a cell's edge may cut a row of pixels in two
-    finder = _kernels.pipeline.LabelFinder(image, least, is_mask)
+    finder = _kernels.pipeline.LabelFinder(image, least, gap, is_mask)
 
     def scan(most_boxes: int) -> None:
         for box in _scans(within, cell):
@@ -81,5 +83,7 @@ def locate_subjects(scales: Scales, request: Request, *, whole: bool = True) -> 
     if request.label_image is None:
         return request._replace(boxes=find_labels(mask, within, 1, window, is_mask=True)[1])
     width = min(descriptor.window[2] for descriptor in scales.descriptors) if whole else 1
-    labels, boxes = find_labels(request.label_image, within, width, window)
+    # Closed sides spare a box the margin of its window, but not what is loaded beyond that.
+    gap = scales.widest.reach[1] - window[1] // 2
+    labels, boxes = find_labels(request.label_image, within, width, window, gap=gap)
     return request._replace(labels=labels.view(np.int64), boxes=boxes)

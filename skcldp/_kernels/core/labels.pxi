@@ -135,13 +135,14 @@ cdef class LabelFinder:
     cdef Workspace work
     cdef Labels labels
     cdef Box* boxes
-    cdef Py_ssize_t n_boxes, room, first_in_cell, width
+    cdef Py_ssize_t n_boxes, room, first_in_cell, width, gap
     cdef bint is_mask
     cdef readonly bint holds_boxes
     cdef bint only_wide
 
-    def __init__(self, image, Py_ssize_t width, bint is_mask):
+    def __init__(self, image, Py_ssize_t width, Py_ssize_t gap, bint is_mask):
         self.image, self.width, self.is_mask, self.holds_boxes = image, width, is_mask, True
+        self.gap = gap
         open_raster(image, PyBUF_STRIDED_RO, &self.raster)
         resize_labels(&self.labels, 6)
 
@@ -153,7 +154,7 @@ cdef class LabelFinder:
     cdef inline int add_row(self, int64_t value, const Box* row, int outer) except -1 nogil:
         """Add a row of equal pixels to its label's box in this cell.
 
-        A gap along the `outer` axis starts another box, which cannot overlap the last.
+        More than `gap` along the `outer` axis starts another box, which cannot overlap the last.
         """
         cdef Label* label = find_or_add(&self.labels, value)
         cdef Box* boxes = self.boxes
@@ -161,7 +162,7 @@ cdef class LabelFinder:
         if not self.holds_boxes or (self.only_wide and not label.wide):
             return 0
         if label.last_box >= self.first_in_cell:
-            if row.start[outer] <= boxes[label.last_box].stop[outer]:
+            if row.start[outer] <= boxes[label.last_box].stop[outer] + self.gap:
                 enclose(boxes + label.last_box, row)
                 return 0
         if self.n_boxes == self.room:
