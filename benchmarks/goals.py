@@ -91,9 +91,6 @@ def histograms(image):
     ours, theirs = partial(histogram, deep), partial(peers.skimage_histogram, deep)
     race(f"{work}, 12 bits", peer, ours, theirs, holds_lbp([deep]), 27)
 
-    ours = partial(skcldp.mrelbp, patch, workers=1)
-    race("`mrelbp`, 128 × 128", "NumPy, SciPy", ours, partial(peers.scipy_mrelbp, patch), goal=10)
-
     stack = util.view_as_blocks(image, (32, 32)).reshape(-1, 32, 32)
     transformer = PatternHistogram(normalize=False, workers=1)
 
@@ -104,7 +101,10 @@ def histograms(image):
         ("one call each", lambda: [histogram(patch) for patch in stack], 6),
         ("as a stack", partial(transformer.transform, stack), 15),
     ):
-        race(f"the same, 256 of 32 × 32, {how}", peer, ours, theirs, holds_lbp(stack), goal)
+        race(f"CLDP histograms, 256 of 32 × 32, {how}", peer, ours, theirs, holds_lbp(stack), goal)
+
+    ours = partial(skcldp.mrelbp, patch, workers=1)
+    race("`mrelbp`, 128 × 128", "NumPy, SciPy", ours, partial(peers.scipy_mrelbp, patch), goal=10)
 
     work, gravel = "LBP (8, 1) histogram, 512 × 512", data.gravel()  # it has few ties
     ours = partial(histogram, gravel, 8, 1, "S", method="default")

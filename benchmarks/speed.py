@@ -11,7 +11,8 @@ from importlib import import_module
 
 from timing import print_machine
 
-PARTS = ("goals", "floors", "wide", "features", "volumes", "index")
+# The index is first, since it reports the peak memory of the process.
+PARTS = ("index", "goals", "floors", "wide", "features", "volumes")
 
 
 def main():
