@@ -7,19 +7,18 @@ It needs Linux, 6 GB of memory and 2 GB of temporary files, which it removes.
 
 import argparse
 import math
-import multiprocessing
 import re
 import signal
 import tempfile
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from skimage import data
+from timing import isolated
 
 import skcldp
 from skcldp import Grid, Windows, pattern_histogram
@@ -56,12 +55,6 @@ def watch(call):
     sampler.join()
     size = sum(array.nbytes for array in (result if isinstance(result, tuple) else [result]))
     return seconds, max(0, max(peak, private_bytes()) - before - size) / 1e6
-
-
-def isolated(function, *arguments):
-    """Call `function` in a new process, whose heap has no freed memory to reuse."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def best_time(call):

@@ -9,10 +9,13 @@ It needs the `bench` extra, a C compiler for the floors, and an otherwise idle m
 import argparse
 from importlib import import_module
 
-from timing import print_machine
+from timing import isolated, print_machine
 
-# The index is first, since it reports the peak memory of the process.
-PARTS = ("index", "goals", "floors", "wide", "features", "volumes")
+PARTS = ("goals", "floors", "wide", "features", "volumes", "index")
+
+
+def run_part(part, options):
+    import_module(part).run(options)
 
 
 def main():
@@ -29,7 +32,7 @@ def main():
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     print_machine()
     for part in options.parts or PARTS:
-        import_module(part).run(options)
+        isolated(run_part, part, options)  # so that no part's memory or times depend on another
 
 
 if __name__ == "__main__":

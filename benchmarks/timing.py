@@ -1,8 +1,10 @@
 """Timing for the benchmarks."""
 
+import multiprocessing
 import platform
 import time
 import timeit
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 
 import cpuinfo
@@ -25,6 +27,12 @@ def best_times(*calls, seconds=0.4):
                     break
         rounds += 1
     return best
+
+
+def isolated(function, *arguments):
+    """Call `function` in a new process, whose heap has no freed memory to reuse."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def duration(seconds):
