@@ -19,6 +19,7 @@ myst_heading_anchors = 3
 
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # The docstrings give the types, with their shapes.
+autosummary_ignore_module_all = False  # Each module's page lists its __all__.
 templates_path = ["_templates"]
 # Some file systems cannot tell these from the functions clbp and cldp.
 autosummary_filename_map = {"skcldp.CLBP": "skcldp.CLBP-maps", "skcldp.CLDP": "skcldp.CLDP-maps"}

@@ -20,4 +20,5 @@ __all__ = [name for name in _names if name not in _SUBMODULES]
 
 def __dir__() -> list[str]:
     # help() loads every name that is listed here, so none may need an extra.
-    return [name for name in _names if name not in ("estimators", "plot")]
+    names = [name for name in _names if name not in ("estimators", "plot")]
+    return [*names, "__all__", "__version__"]  # Sphinx looks for __all__ here

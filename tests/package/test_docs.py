@@ -98,12 +98,12 @@ def test_help_shows_types_as_they_are_written(name):
     assert "ForwardRef" not in text, "decorate the named tuple with types_as_written"
 
 
-def test_the_api_page_lists_every_public_name():
-    listed = set()
-    for _, block in fenced(ROOT / "doc/api.md", "{eval-rst}"):
-        (module,) = re.findall(r"^\.\. (?:current)?module:: (\S+)$", block, re.M)
-        listed |= {f"{module}.{name}" for name in re.findall(r"^   (\w+)$", block, re.M)}
-    assert listed == set(PUBLIC)
+def test_the_api_page_lists_every_public_module():
+    """Sphinx makes a page for each name in a listed module's __all__, if dir() shows that."""
+    ((_, block),) = fenced(ROOT / "doc/api.md", "{eval-rst}")
+    listed = re.findall(r"^   ([\w.]+)$", block, re.M)
+    assert set(listed) == {name.rpartition(".")[0] for name in PUBLIC}
+    assert all("__all__" in dir(importlib.import_module(name)) for name in listed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
