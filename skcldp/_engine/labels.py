@@ -19,6 +19,7 @@ from .request import Request
 _FLAT_CELL, _DEEP_CELL = (1, 64, 128), (16, 32, 64)
 _PIXELS_AT_ONCE = 2**19  # in one scan, so that Ctrl-C is prompt
 _PIXELS_FOR_A_BOX = 256  # where boxes are denser, most will be dropped, so they are not held
+_BRIDGED_ROWS = 4  # so many rows of a flat cell take about as long as another box would
 
 
 def _scans(within: Boxes, cell: tuple[int, ...]) -> Iterator[Boxes]:
@@ -84,6 +85,6 @@ def locate_subjects(scales: Scales, request: Request, *, whole: bool = True) -> 
         return request._replace(boxes=find_labels(mask, within, 1, window, is_mask=True)[1])
     width = min(descriptor.window[2] for descriptor in scales.descriptors) if whole else 1
     # Closed sides spare a box the margin of its window, but not what is loaded beyond that.
-    gap = scales.widest.reach[1] - window[1] // 2
+    gap = max(scales.widest.reach[1] - window[1] // 2, _BRIDGED_ROWS * (shape[0] == 1))
     labels, boxes = find_labels(request.label_image, within, width, window, gap=gap)
     return request._replace(labels=labels.view(np.int64), boxes=boxes)

@@ -49,6 +49,13 @@ def noise(*shape):
     return (values.T * (1 + np.arange(shape[0], dtype=np.uint8) % 28)).T.copy()
 
 
+def with_palette(image):
+    """Return a picture whose indices sort the other way from the greys that they show."""
+    picture = Image.fromarray(255 - image)
+    picture.putpalette(np.arange(255, -1, -1, dtype=np.uint8).repeat(3).tobytes())
+    return picture
+
+
 def one_by_one(transformer, images):
     function = (FUNCTIONS | {TernaryHistogram: skcldp.ternary_histogram})[type(transformer)]
     return np.array([function(image, **transformer.get_params()).ravel() for image in images])
@@ -134,7 +141,7 @@ def as_objects(images):
         lambda images: pd.DataFrame({"image": images}),
         lambda images: [image.tolist() for image in images],
         lambda images: [Image.fromarray(image) for image in images],
-        lambda images: [Image.fromarray(image).quantize() for image in images],
+        lambda images: [with_palette(image) for image in images],
     ],
 )
 def test_containers(kind, container):
