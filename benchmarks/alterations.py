@@ -83,9 +83,17 @@ def photographed(picture, rng):
     return saved(85)(Image.fromarray(light.round().clip(0, 255).astype(np.uint8))), box
 
 
+def on_ground(picture, rng):
+    """Return a 30% crop that is turned with its corners on black or white, and compressed."""
+    swatch, box = cut(picture, rng, 0.3)
+    ground = str(rng.choice(["black", "white"]))
+    return saved(85)(swatch.rotate(rng.uniform(0, 360), BICUBIC, True, fillcolor=ground)), box
+
+
 SWATCHES = {
     "30% crop": lambda picture, rng: cut(picture, rng, 0.3),
     "turned": lambda picture, rng: cut(picture, rng, 0.3, turned=True),
     "zoomed": lambda picture, rng: cut(picture, rng, 0.5, zoom=0.6 * (2.8 / 0.6) ** rng.random()),
     "phone": photographed,
+    "on a ground": on_ground,
 }

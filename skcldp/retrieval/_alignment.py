@@ -45,6 +45,11 @@ class Fit(NamedTuple):
     #: From the centre to the rim of the disc, towards the swatch's right
     radius: complex
 
+    def box(self, points: NDArray[np.complex128]) -> Box:
+        """Return the upright box around a swatch's points, given in units of its disc."""
+        laid = self.centre + self.radius * points
+        return laid.imag.min(), laid.real.min(), laid.imag.max(), laid.real.max()
+
 
 def _as_logs(picture: Image.Image) -> Image.Image:
     return to_logs(picture.convert("L")).convert("F")
@@ -167,15 +172,6 @@ class Template:
             if pixels >= 2:
                 return start._replace(correlation=0)
         return Fit(_detail_correlation(square, under, inside), centre, radius)
-
-    def box(self, fit: Fit) -> Box:
-        """Return the upright box around the whole swatch, in the thumbnail's pixels."""
-        half = fit.radius / min(self._logs.size)
-        cols, rows = self._logs.size
-        across = abs(half.real) * cols + abs(half.imag) * rows
-        down = abs(half.imag) * cols + abs(half.real) * rows
-        x, y = fit.centre.real, fit.centre.imag
-        return y - down, x - across, y + down, x + across
 
 
 def _detail_correlation(first: Floats, second: Floats, inside: NDArray[np.bool_]) -> float:

@@ -11,6 +11,7 @@ from PIL import Image
 from .._engine.threads import run_tasks
 from ..io._picture import Picture, load_picture
 from ._alignment import Template
+from ._cutouts import Cutout, largest_disc, whole
 from ._database import Database
 from ._entries import encode_key
 from ._results import Location, first_matches
@@ -25,8 +26,19 @@ _SHORTLIST = 48
 _MISSES = 3
 # Unrelated pictures seldom reach the first correlation, and most true fits pass the second.
 _CHANCE, _SURE = 0.6, 0.8
+# A part has to fit this much better than the whole swatch, to show that the rest is only a ground.
+_CLEARLY_BETTER = 0.05
 # A swatch whose channels differ by no more than this many levels has no colour.
 _GRAY_LEVELS = 2
+
+
+class _Part:
+    """All of a swatch, or the part of it that is clear of a plain ground."""
+
+    def __init__(self, cutout: Cutout) -> None:
+        picture = Image.fromarray(cutout.pixels)
+        self.views = Views(picture, gray=bool(np.ptp(cutout.pixels, axis=2).max() <= _GRAY_LEVELS))
+        self.template, self.points = Template(picture), cutout.points
 
 
 class Query:
@@ -34,15 +46,15 @@ class Query:
 
     def __init__(self, swatch: Picture, k: int) -> None:
         pixels = np.atleast_3d(load_picture(swatch, SKETCH_SIDE))
-        picture = Image.fromarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
-        self._views = Views(picture, gray=bool(np.ptp(pixels, axis=2).max() <= _GRAY_LEVELS))
-        self._template = Template(picture)
+        pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+        # What looks like a ground may be in the picture too, as a sky is, so both are tried.
+        self._parts = [_Part(each) for each in (whole(pixels), largest_disc(pixels)) if each]
         self._k = k
         self._nearest: list[tuple[float, bool, object, int]] = []
         self._farthest = np.inf
 
     def offer(self, batch: list[Sketched], windows: NDArray[np.float32], starts: list[int]) -> None:
-        distances = self._views.distances(windows, starts)
+        distances = np.min([part.views.distances(windows, starts) for part in self._parts], axis=0)
         for i in np.flatnonzero(distances <= self._farthest):
             key = batch[i].key
             self._nearest.append((float(distances[i]), isinstance(key, str), key, batch[i].id))
@@ -67,8 +79,7 @@ class Query:
             any_fit |= correlation >= _SURE
             misses = 0 if correlation >= _SURE else misses + 1
             if box is None:
-                windows = np.frombuffer(sketch.windows, np.uint8).reshape(-1, WINDOW_BYTES)
-                box = self._views.likeliest_box(windows, sketch.shape)
+                box = self._likeliest_box(sketch)
             # The windows keep a say, so that of two colours of one pattern the right one is first.
             doubt = min(1, (1 - correlation) / (1 - _CHANCE)) ** 2
             found[key] = Location(key, distance * doubt, _within(box, sketch.shape))
@@ -76,12 +87,23 @@ class Query:
 
     def _fit(self, sketch: Sketch) -> tuple[float, Box | None]:
         thumbnail = sketch.picture()
-        fit = self._template.fit(thumbnail)
+        fits = [part.template.fit(thumbnail) for part in self._parts]
+        best = -1 if fits[-1].correlation > fits[0].correlation + _CLEARLY_BETTER else 0
+        fit = fits[best]
         if fit.correlation <= _CHANCE:
             return 0, None
         down, across = np.divide(sketch.shape, thumbnail.size[::-1])
-        top, left, bottom, right = self._template.box(fit)
+        top, left, bottom, right = fit.box(self._parts[best].points)
         return fit.correlation, (top * down, left * across, bottom * down, right * across)
+
+    def _likeliest_box(self, sketch: Sketch) -> Box:
+        windows = _as_windows(sketch.windows)
+        part = min(self._parts, key=lambda part: part.views.distances(windows, [0])[0])
+        return part.views.likeliest_box(windows, sketch.shape)
+
+
+def _as_windows(stored: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(stored, np.uint8).reshape(-1, WINDOW_BYTES).astype(np.float32)
 
 
 def _within(box: Box, shape: tuple[int, int]) -> tuple[int, int, int, int]:
@@ -107,8 +129,7 @@ def find(
     numbers = range(len(swatches))
     run_tasks(describe, numbers, threads)
     for batch in (scan := Scan(database, ["windows"])):
-        values = np.frombuffer(b"".join(entry.value for entry in batch), np.uint8)
-        windows = values.reshape(-1, WINDOW_BYTES).astype(np.float32)
+        windows = _as_windows(b"".join(entry.value for entry in batch))
         starts = [0, *accumulate(len(entry.value) // WINDOW_BYTES for entry in batch[:-1])]
         offer = partial(Query.offer, batch=batch, windows=windows, starts=starts)
         run_tasks(offer, list(queries.values()), threads)

@@ -141,9 +141,9 @@ class Views:
         least = np.minimum.reduceat(self._squared_distances(windows).min(axis=0), starts)
         return np.sqrt(least, dtype=np.float64) / 255
 
-    def likeliest_box(self, windows: NDArray[np.uint8], shape: Shape) -> Box:
+    def likeliest_box(self, windows: NDArray[np.float32], shape: Shape) -> Box:
         """Return a box of the swatch's size, around the window that is most like it."""
-        squares = self._squared_distances(windows.astype(np.float32))
+        squares = self._squared_distances(windows)
         view, window = np.unravel_index(squares.argmin(), squares.shape)
         top, left, bottom, right = window_boxes(shape)[window]
         rows, cols = self._shapes[view] * math.sqrt((bottom - top) * (right - left))

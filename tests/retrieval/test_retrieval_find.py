@@ -50,6 +50,45 @@ def test_swatch_under_other_light_or_in_grey(index, name, light):
     assert (best.key, best.box) == (name, pytest.approx(box, abs=6))
 
 
+def on_ground(name, angle, ground):
+    """Return the swatch of `cut`, turned with its corners, on this ground."""
+    swatch = Image.fromarray(cut(name)[0]).convert("RGBA")
+    turned = np.asarray(swatch.rotate(angle, Image.Resampling.BICUBIC, expand=True))
+    outside = (turned[..., 3:] < 255).repeat(3, axis=2)
+    if ground == "clear":
+        return turned
+    if ground == "masked":
+        return np.ma.array(turned[..., :3], mask=outside)
+    return np.where(outside, ground, turned[..., :3] / 255)
+
+
+@pytest.mark.parametrize("name", ["astronaut", "cat", "coffee", "gravel"])
+@pytest.mark.parametrize("ground", [0, 1, (0, 0.5, 1), np.nan, "clear", "masked"], ids=str)
+@pytest.mark.parametrize("angle", [30, 225])
+def test_the_ground_around_a_turned_swatch_is_left_out(index, name, angle, ground):
+    best, second = index.find(on_ground(name, angle, ground), k=2)
+    # Black runs into these pictures' shadows, which leaves less to lay on the thumbnail.
+    error = 16 if ground == 0 else 8
+    assert (best.key, best.box) == (name, pytest.approx(cut(name)[1], abs=error))
+    assert best.distance < second.distance / 3
+
+
+def test_swatch_with_no_data_across_its_middle(index):
+    swatch = np.ma.array(PICTURES["cat"][40:200, 60:400])
+    swatch[:, 150:200] = np.ma.masked
+    best = index.find(swatch)[0]
+    assert (best.key, best.box) == ("cat", pytest.approx((40, 60, 200, 400), abs=10))
+
+
+def test_a_plain_ground_that_is_in_the_picture_stays_in_the_box():
+    picture = np.full((300, 400, 3), 255, np.uint8)
+    picture[100:200, 120:220] = PICTURES["cat"][80:180, 120:220]
+    index = ImageIndex()
+    index.add({"label": picture, "coffee": PICTURES["coffee"]})
+    best = index.find(picture[70:230, 80:280])[0]
+    assert (best.key, best.box) == ("label", pytest.approx((70, 80, 230, 280), abs=8))
+
+
 def test_grey_swatch_is_not_kept_from_a_colourful_picture():
     swatch = np.asarray(Image.fromarray(cut("coffee")[0]).convert("L"))
     index = ImageIndex()
