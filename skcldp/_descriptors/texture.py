@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _kernels
+from .._checks.axes import shortest_axis
 from .._checks.scalars import check_integer
 from .base import Descriptor, Prefilter, Scales, Triple, joined, numbered, remembered
 from .sampling import check_spacing
@@ -40,11 +41,16 @@ TINT_WEIGHT = 0.25
 _RING_CODES = {"S": 10, "M": 10, "C": 2, "K": 18}  # K is S in six classes, with M in three
 _SPHERE_CODES = {"S": 19, "M": 19, "C": 2, "A": 10}  # A counts the opposite pairs that agree in S
 _TOP_LEVEL = 65535
+# Common spacings, such as 1 by 2, put lengths exactly on half a pixel. With this much added, those
+# round the same way when a file's header says 0.999 by 2.
+_LEEWAY = 1.01
+# An array with so many channels and rows, but only a few columns, has its channels elsewhere.
+_MANY = 32
 
 
 def _steps(length: float, spacing: Sequence[float], least: int = 0) -> Triple:
     """Return the whole pixels nearest to a length, along the slices, rows and columns."""
-    return (0, *(max(least, math.floor(length / each + 0.5)) for each in spacing))[-3:]
+    return (0, *(max(least, math.floor(length / each * _LEEWAY + 0.5)) for each in spacing))[-3:]
 
 
 def _ring(radius: int, spacing: Sequence[float]) -> list[Triple]:
@@ -117,6 +123,16 @@ class LevelRings(Descriptor):
     def build(self) -> "_kernels.pipeline.Kernel":
         kind = _kernels.pipeline.LevelRings if self.ndim == 2 else _kernels.pipeline.LevelSpheres
         return kind(**self.kernel_arguments())
+
+    def channels_read(self, shape: tuple[int, ...], n_channels: int) -> int:
+        # Any region is large enough for these features, so no check of size would notice.
+        if min(n_channels, sorted(shape)[1]) >= _MANY and min(shape[0], shape[-1]) <= 4:
+            raise ValueError(
+                f"image of shape {shape} would have {n_channels} channels and be only {min(shape)} "
+                f"pixels across; pass channel_axis={shortest_axis(shape)}. If it is such a strip, "
+                "transpose it so that its short axis is in the middle"
+            )
+        return n_channels
 
     def code_names(self, field: str) -> list[str]:
         if field[0] == "K":

@@ -117,7 +117,7 @@ def _uniform(bits: list[bool]) -> int:
 
 
 def _pixels_along(length: float, spacing: Sequence[float], least: int = 0) -> list[int]:
-    return [max(least, math.floor(length / each + 0.5)) for each in spacing]
+    return [max(least, math.floor(length / each * 1.01 + 0.5)) for each in spacing]
 
 
 def _neighbours(R: int, spacing: Sequence[float]) -> list[Pixel]:

@@ -198,6 +198,31 @@ def test_spacing_undoes_stretched_pixels():
     assert distance(told, square) < 0.8 * distance(untold, square)
 
 
+@pytest.mark.parametrize("ratio", [1, 1.2, 2, 3, 4, 6])
+@pytest.mark.parametrize("error", [0.998, 0.9999, 1.0001, 1.002])
+def test_a_rounded_spacing_gives_the_same_features(ratio, error):
+    volume = GRAVEL[:60, :60].reshape(9, 20, 20)
+    for image, fine in ((GRAVEL[:60, :60], [1]), (volume, [1, 1])):
+        exact, rounded = (
+            texture_features(image, spacing=(r, *fine)) for r in (ratio, ratio * error)
+        )
+        np.testing.assert_array_equal(exact, rounded)
+
+
+@pytest.mark.parametrize(
+    ("shape", "given", "meant"), [((3, 40, 48), -1, 0), ((1, 40, 48), -1, 0), ((40, 48, 3), 0, -1)]
+)
+def test_the_wrong_end_for_the_channels_is_refused(shape, given, meant):
+    image = np.resize(GRAVEL, shape)
+    with pytest.raises(ValueError, match=f"pass channel_axis={meant}"):
+        texture_features(image, channel_axis=given)
+    assert texture_features(image.swapaxes(1, meant), channel_axis=given).size > 32 * 2096
+
+
+def test_a_small_patch_of_many_bands_is_described():
+    assert texture_features(np.resize(GRAVEL, (3, 3, 100)), channel_axis=-1).size > 100 * 2096
+
+
 @pytest.mark.parametrize("spacing", [2, (1,), (1, 0), (1, -1), (1, np.nan), ("a", "b"), "ab"])
 def test_a_bad_spacing_is_refused(spacing):
     with pytest.raises((TypeError, ValueError), match="spacing"):
