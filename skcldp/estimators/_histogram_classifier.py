@@ -1,4 +1,4 @@
-"""The recommended classifier, which chooses its one setting on rows that it holds out."""
+"""The recommended classifier, which chooses its two settings on rows that it holds out."""
 
 from __future__ import annotations
 
@@ -15,11 +15,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from .._checks.histograms import refuse_bad_values, refuse_unconvertible
-from ._subspaces import Floats, Subspaces
+from ._subspaces import MAX_DIRECTIONS, Floats, Subspaces
 
 # `_subspaces` explains the ridge. The first suits whole images. The others suit small objects and
 # windows, whose classes vary by chance in every direction.
 RIDGES = (1e-4, 0.03, 1.0)
+# A class with more rows has more directions, and so lies nearer to everything. To even that out,
+# its squared distances grow by a power of their number. Whole images bear the first of these powers,
+# and small tiles often none.
+HANDICAPS = (0.15, 0.1, 0.06, 0.03, 0.0)
 
 N_FOLDS = 5
 # So many held-out rows give an error rate to within a point, and more would only cost time.
@@ -54,7 +58,8 @@ class HistogramClassifier(ClassifierMixin, BaseEstimator):
     Each row is divided by its sum, and its square root is taken. A class is described by the mean
     of its rows and by up to 200 directions in which they vary, and the nearest class wins. A
     difference counts for little along that class's own directions, and is also discounted along
-    those of the other classes. So a class with many rows is favoured over one with very few.
+    those of the other classes. That favours a class with many rows over one with very few, which
+    is evened out as far as it can be without more errors.
 
     `fit` holds out up to 2,000 rows, a fifth at a time, to choose how far to trust the directions
     and to calibrate `predict_proba` and `score_samples`. If the training rows are tiles of a few
@@ -109,11 +114,15 @@ class HistogramClassifier(ClassifierMixin, BaseEstimator):
         self._subspaces = Subspaces(_roots(histograms[rows]) for rows in members)
         if not trials:
             self._ridge, self._sharpness = RIDGES[0], DEFAULT_SHARPNESS
+            self._handicaps = np.zeros(len(members))
             self._limits = _to_next_class(self._subspaces)
             return self
         distances, truth = np.concatenate(trials, axis=1), np.concatenate(truths)
         chosen = _choose_ridge(distances.argmin(axis=2) != truth)
         self._ridge, logarithms = RIDGES[chosen], np.log(distances[chosen])
+        n_directions = np.minimum(np.bincount(classes), min(MAX_DIRECTIONS, histograms.shape[1]))
+        self._handicaps = _fit_handicaps(logarithms, truth, n_directions)
+        logarithms += self._handicaps
         self._sharpness = _fit_sharpness(logarithms, truth)
         self._limits = _fit_limits(logarithms, truth)
         return self
@@ -180,8 +189,8 @@ class HistogramClassifier(ClassifierMixin, BaseEstimator):
         self._check_rows(queries, need_counts=self._needs_counts)
         width = max(queries.shape[1], len(self.classes_))
         for batch in gen_batches(len(queries), max(1, BATCH_VALUES // width)):
-            points = _roots(queries[batch])
-            yield np.log(self._subspaces.squared_distances(points, [self._ridge])[0])
+            distances = self._subspaces.squared_distances(_roots(queries[batch]), [self._ridge])
+            yield np.log(distances[0]) + self._handicaps
 
 
 def _roots(histograms: NDArray[Any]) -> Floats:
@@ -214,6 +223,13 @@ def _choose_ridge(wrong: NDArray[np.bool_]) -> int:
     # Two standard deviations of a sign test on the rows where they differ, as in McNemar's test.
     chance = 2 * np.sqrt((wrong != wrong[best]).sum(axis=1))
     return int(np.argmax(errors - errors[best] <= chance))
+
+
+def _fit_handicaps(log_distances: Floats, truth: NDArray[np.intp], sizes: NDArray[Any]) -> Floats:
+    """Return what to add to each class's log distance: the most that causes no more errors."""
+    trials = np.outer(HANDICAPS, np.log(sizes / sizes.max()))
+    errors = np.array([((log_distances + each).argmin(axis=1) != truth).sum() for each in trials])
+    return np.asarray(trials[np.argmax(errors <= errors[-1])])
 
 
 def _fit_sharpness(log_distances: Floats, truth: NDArray[np.intp]) -> float:

@@ -16,6 +16,7 @@ from skcldp.estimators import (
     HistogramClassifier,
     NearestHistogramClassifier,
     TextureFeatures,
+    _histogram_classifier,
     _subspaces,
 )
 
@@ -70,6 +71,33 @@ def test_many_rows_of_few_pixels_are_no_worse_than_by_a_discriminant(n_rows):
     peer = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").fit(np.sqrt(X), y)
     accuracy = HistogramClassifier().fit(X, y).score(queries, truth)
     assert accuracy > peer.score(np.sqrt(queries), truth) - (0.1 if n_rows < 200 else 0.03)
+
+
+def test_a_class_with_few_rows_is_not_crowded_out(monkeypatch):
+    rng, rows = np.random.default_rng(0), []
+    for name in ("grass", "gravel"):
+        for side in rng.integers(64, 200, 100):
+            top, left = rng.integers(0, 512 - side, 2)
+            tile = transform.resize(TEXTURES[name][top : top + side, left : left + side], (64, 64))
+            rows.append(texture_features(tile))
+    X, y = np.array(rows), np.repeat([0, 1], 100)
+
+    def recalls():
+        model = HistogramClassifier().fit(X[40:102], y[40:102])
+        return model.score(X[:40], y[:40]), model.score(X[102:], y[102:])
+
+    common, rare = recalls()
+    monkeypatch.setattr(_histogram_classifier, "HANDICAPS", (0.0,))
+    assert common >= 0.95
+    assert rare > recalls()[1] + 0.2
+
+
+def test_rare_classes_cost_the_common_ones_little_where_they_overlap():
+    (X, y), (queries, truth) = sample(2000, bins=300), sample(4000, bins=300, seed=2)
+    kept = (y > 0) | (np.arange(2000) < 20)
+    model, without = (HistogramClassifier().fit(X[rows], y[rows]) for rows in (kept, y > 0))
+    common = queries[truth > 0], truth[truth > 0]
+    assert model.score(*common) > without.score(*common) - 0.02
 
 
 def test_classes_that_differ_only_in_how_they_vary_are_told_apart():

@@ -496,6 +496,18 @@ IN_PYTHON = {
         "if not is_large.any():",
         "engine/test_label_boxes.py",
     ),
+    "handicap-not-checked": Break(
+        "estimators/_histogram_classifier.py",
+        "np.argmax(errors <= errors[-1])",
+        "0",
+        "estimators/test_histogram_classifier.py",
+    ),
+    "ground-kept": Break(
+        "retrieval/_finding.py",
+        "(whole(pixels), largest_disc(pixels))",
+        "(whole(pixels),)",
+        "retrieval/test_retrieval_find.py",
+    ),
     "few-blocks-taken-for-rows": Break(
         "_distances.py",
         " <= _MAX_PAIRS and x_blocks == y_blocks == 1:",
