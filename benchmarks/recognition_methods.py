@@ -92,7 +92,7 @@ nearest = partial(Method, classifiers=[NearestHistogramClassifier()])
 RECOMMENDED = Method("Recommended", recommended, [HistogramClassifier()])
 MULTISCALE = nearest("`multiscale_cldp`", in_grey(skcldp.multiscale_cldp))
 CLDP = nearest("CLDP (8, 3)", in_grey(skcldp.pattern_histogram, normalize=True))
-MRELBP = nearest("MRELBP", in_grey(skcldp.mrelbp))
+MRELBP = nearest("MRELBP", in_grey(skcldp.mrelbp, workers=1))
 OWN = [RECOMMENDED, MULTISCALE, CLDP, MRELBP]
 
 

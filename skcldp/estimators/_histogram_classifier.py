@@ -21,7 +21,7 @@ from ._subspaces import MAX_DIRECTIONS, Floats, Subspaces
 # windows, whose classes vary by chance in every direction.
 RIDGES = (1e-4, 0.03, 1.0)
 # A class with more rows has more directions, and so lies nearer to everything. To even that out,
-# its squared distances grow by a power of their number. Whole images bear the first of these powers,
+# its squared distances grow by a power of their number. Whole images bear the first of these,
 # and small tiles often none.
 HANDICAPS = (0.15, 0.1, 0.06, 0.03, 0.0)
 
