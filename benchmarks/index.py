@@ -3,19 +3,19 @@
 The large photographs and the large index are made up from the Wang images, in a temporary folder.
 """
 
-import multiprocessing
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from timing import isolated
 
 from skcldp import histogram_distances
 from skcldp.io import find_images, read_image
@@ -152,8 +152,7 @@ def time_query(paths, scratch, options):
         exhaustive.append(np.average(list(parts), axis=0, weights=weights))
     store.close()
 
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        opening, results, peak = pool.submit(search_all, scratch / "index", queries).result()
+    opening, results, peak = isolated(search_all, scratch / "index", queries)
     seconds, matches = zip(*results, strict=True)
     nearest = np.argsort(np.hstack(exhaustive), kind="stable")[:, :10]
     if [[match.key for match in row] for row in matches] != nearest.tolist():

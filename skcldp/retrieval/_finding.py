@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,8 +99,8 @@ class Query:
 
     def _likeliest_box(self, sketch: Sketch) -> Box:
         windows = _as_windows(sketch.windows)
-        part = min(self._parts, key=lambda part: part.views.distances(windows, [0])[0])
-        return part.views.likeliest_box(windows, sketch.shape)
+        boxes = (part.views.likeliest_box(windows, sketch.shape) for part in self._parts)
+        return min(boxes, key=itemgetter(0))[1]
 
 
 def _as_windows(stored: bytes) -> NDArray[np.float32]:

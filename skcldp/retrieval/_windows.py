@@ -141,11 +141,12 @@ class Views:
         least = np.minimum.reduceat(self._squared_distances(windows).min(axis=0), starts)
         return np.sqrt(least, dtype=np.float64) / 255
 
-    def likeliest_box(self, windows: NDArray[np.float32], shape: Shape) -> Box:
-        """Return a box of the swatch's size, around the window that is most like it."""
+    def likeliest_box(self, windows: NDArray[np.float32], shape: Shape) -> tuple[float, Box]:
+        """Return the least squared distance, and a box of the swatch's size around that window."""
         squares = self._squared_distances(windows)
         view, window = np.unravel_index(squares.argmin(), squares.shape)
         top, left, bottom, right = window_boxes(shape)[window]
         rows, cols = self._shapes[view] * math.sqrt((bottom - top) * (right - left))
         row, col = (top + bottom) / 2, (left + right) / 2
-        return row - rows / 2, col - cols / 2, row + rows / 2, col + cols / 2
+        box = row - rows / 2, col - cols / 2, row + rows / 2, col + cols / 2
+        return float(squares[view, window]), box
