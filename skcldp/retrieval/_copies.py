@@ -28,6 +28,10 @@ _TILE, _MOST_TILES = 6, 8
 # In a tile, the squared difference of the slopes as a share of their squares. It is 0 for the same
 # pixels and 1 for unrelated ones, so above a half they differ more than they agree.
 _MOST_MISFIT = 0.5
+# Unless a copy is resized or made grey, only compression takes its tiles past this misfit, and that
+# changes a quarter of a tile by less than so many levels. Past both, something in the picture has
+# moved, as between slices of a scan.
+_CLOSE_MISFIT, _LOCAL_NOISE = 0.3, 9
 # Small pictures have too few tiles to tell two faces apart, so their fingerprints must be closer:
 # by this much short of a cosine of 1, and more the fainter they are.
 _SMALL_SHORTFALL = 0.01
@@ -126,19 +130,29 @@ def _tile_means(slopes: Floats, tiles: int) -> Floats:
     return slopes.reshape(2, tiles, _TILE, tiles, _TILE).mean(axis=(0, 2, 4))
 
 
+def _local_change(changes: Floats, tiles: int) -> float:
+    """Return the most by which a quarter of a tile has changed, beyond the whole picture."""
+    quarters = changes[1:, 1:].reshape(2 * tiles, _TILE // 2, 2 * tiles, _TILE // 2)
+    return float(abs(quarters.mean(axis=(1, 3)) - changes.mean()).max())
+
+
 def are_copies(first: Look, second: Look) -> bool:
     """Tell whether the second picture, turned, has the first one's detail, level and colour."""
     cosines = _cosines(first.terms, second.terms)
     symmetry = int(cosines.argmax())
     least = min(*first.shape, *second.shape)
+    is_resized = sorted(first.shape) != sorted(second.shape)
     # Resizing blurs the finest detail that a small copy could hold.
-    shared = least if sorted(first.shape) == sorted(second.shape) else least // 2
+    shared = least // 2 if is_resized else least
     tiles = min(max(shared // _TILE, 2), _MOST_TILES)
     ours, theirs = _levels(first, tiles), _turned(_levels(second, tiles), symmetry)
     a, b = _slopes(ours), _slopes(theirs)
     # Each tile must agree: two pages, or two things on one background, differ in only a few.
     misfits = _tile_means((a - b) ** 2, tiles) / (_tile_means(a * a + b * b, tiles) + _SLOPE_NOISE)
     if misfits.max() > _MOST_MISFIT:
+        return False
+    is_loose = misfits.max() > _CLOSE_MISFIT and first.has_color == second.has_color
+    if is_loose and not is_resized and _local_change(ours - theirs, tiles) > _LOCAL_NOISE:
         return False
     if tiles < _MOST_TILES:
         # Two tiles hold about the same frequencies as a fingerprint.

@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy import ndimage
 from skimage import data
 from support.pictures import made_up, write_pictures
 
@@ -85,6 +86,13 @@ def test_pictures_that_differ_in_one_place_stay_apart():
     labelled = PICTURES["camera"].copy()
     ImageDraw.Draw(labelled).ellipse((400, 40, 450, 90), fill=120)
     assert groups_of([PICTURES["camera"], labelled]) == []
+
+
+def test_a_picture_in_which_one_part_has_moved_is_no_copy():
+    rows, cols = np.indices((512, 512))
+    shift = 7 * np.exp(-((rows - 200) ** 2 + (cols - 260) ** 2) / 3200)
+    moved = ndimage.map_coordinates(data.camera(), [rows, cols + shift], order=1)
+    assert groups_of([data.camera(), moved, compressed(PICTURES["camera"])]) == [[0, 2]]
 
 
 def test_pages_are_not_all_compared_with_one_another(monkeypatch):
