@@ -3,7 +3,6 @@
 The large photographs and the large index are made up from the Wang images, in a temporary folder.
 """
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -126,14 +125,13 @@ def time_command(runs, *arguments):
 
 
 def search_all(path, queries):
-    """Open and search, in a process of its own so that its peak memory is that of searching."""
+    """Return the seconds to open and search once, and the seconds and matches of each query."""
     start = time.perf_counter()
     with ImageIndex(path) as index:
         index.search(queries[0], workers=WORKERS)  # The first search loads the features.
         opening = time.perf_counter() - start
         results = [timed(lambda q=query: index.search(q, workers=WORKERS)) for query in queries]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return opening, results, peak * PEAK_UNIT
+    return opening, results
 
 
 def time_query(paths, scratch, options):
@@ -152,7 +150,7 @@ def time_query(paths, scratch, options):
         exhaustive.append(np.average(list(parts), axis=0, weights=weights))
     store.close()
 
-    opening, results, peak = isolated(search_all, scratch / "index", queries)
+    opening, results = isolated(search_all, scratch / "index", queries)
     seconds, matches = zip(*results, strict=True)
     nearest = np.argsort(np.hstack(exhaustive), kind="stable")[:, :10]
     if [[match.key for match in row] for row in matches] != nearest.tolist():
@@ -161,7 +159,7 @@ def time_query(paths, scratch, options):
         f"{options.images:,} images, {(scratch / 'index').stat().st_size / 1e9:.2f} GB on disk: "
         f"opened and first searched in {opening:.2f} s; "
         f"the exact top 10 in {statistics.median(seconds):.3f} s "
-        f"(slowest of {len(seconds)}: {max(seconds):.3f} s); peak memory {peak / 1e9:.2f} GB"
+        f"(slowest of {len(seconds)}: {max(seconds):.3f} s)"
     )
     Image.fromarray(read_image(paths[1])[60:140, 100:215]).save(scratch / "swatch.png")
     time_command(3, "search", queries[0], "-i", scratch / "index")

@@ -280,8 +280,8 @@ class ImageIndex:
 
         The swatch may be turned, at another scale and under other light. It should span at least
         a fifth of the picture's shorter side. If no picture holds that very piece, the results
-        are the parts that are most like it in texture and colour. Masked and clear pixels are left
-        out, and so is a plain ground around the swatch.
+        are the parts that are most like it in texture and colour. A large masked or clear area is
+        left out, and so is a plain ground around the swatch.
 
         Parameters
         ----------
